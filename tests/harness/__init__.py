@@ -1,0 +1,1 @@
+"""A real control plane, real Helm, and a judge of what the tool did. Start with `scene.Scene`."""
