@@ -1,0 +1,1 @@
+"""Build scripts; the Makefile runs them."""
