@@ -14,16 +14,21 @@ TIMESTAMP = datetime(1980, 1, 1, tzinfo=timezone.utc)
 SHEBANG = b"#!/usr/bin/env python3\n"
 
 
+def zipped(files: Mapping[str, bytes], compression: int, prefix: bytes = b"") -> bytes:
+    output = io.BytesIO()
+    output.write(prefix)
+    with zipfile.ZipFile(output, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name, TIMESTAMP.timetuple()[:6])
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, content, compression)
+    return output.getvalue()
+
+
 def write_zipapp(target: Path, files: Mapping[str, bytes]) -> None:
     # Written aside and moved, so that a run in progress never sees half of it.
     partial = target.with_name(f".{target.name}.{os.getpid()}")
-    with partial.open("wb") as output:
-        output.write(SHEBANG)
-        with zipfile.ZipFile(output, "w") as archive:
-            for name, content in sorted(files.items()):
-                entry = zipfile.ZipInfo(name, TIMESTAMP.timetuple()[:6])
-                entry.external_attr = 0o100644 << 16
-                archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    partial.write_bytes(zipped(files, zipfile.ZIP_DEFLATED, SHEBANG))
     partial.chmod(0o755)
     partial.replace(target)
 

@@ -55,12 +55,14 @@ def private_temporary_folder() -> str:
 
 def unpack(target: str) -> str:
     if not os.path.isdir(target):
+        import io
         import zipfile
         from pathlib import Path
 
         from _bootstrap import extract_site_packages
 
+        packages = zipimport.zipimporter(ARCHIVE).get_data("site-packages.zip")
         # It takes a lock, and the folder appears only once it is complete.
-        with zipfile.ZipFile(ARCHIVE) as archive:
+        with zipfile.ZipFile(io.BytesIO(packages)) as archive:
             extract_site_packages(archive, Path(target), compile_pyc=True, compile_workers=1)
     return target

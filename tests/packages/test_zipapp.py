@@ -1,3 +1,4 @@
+import io
 import re
 import subprocess
 import sys
@@ -41,15 +42,15 @@ def test_it_removes_a_leftover(scene, pyz, python):
 
 
 def test_it_is_small_and_pure_and_holds_every_licence(pyz):
-    with zipfile.ZipFile(pyz) as archive:
-        names = archive.namelist()
-    packages = {name.split("/")[1] for name in names if ".dist-info/" in name}
-    licensed = {name.split("/")[1] for name in names if re.search(r"\.dist-info/.*(LICEN[CS]E|COPYING)", name)}
+    with zipfile.ZipFile(pyz) as archive, zipfile.ZipFile(io.BytesIO(archive.read("site-packages.zip"))) as nested:
+        names = archive.namelist() + nested.namelist()
+    packages = {name.split("/")[1].removesuffix(".dist-info") for name in names if ".dist-info/" in name}
+    licensed = {name.split("/")[1] for name in names if name.startswith("licenses/")}
 
     assert pyz.stat().st_size < 6_000_000
     assert not [name for name in names if name.endswith((".so", ".pyd", ".dylib", ".pyc"))]
-    assert any(package.startswith("kubernetes-") for package in packages) and licensed == packages
-    assert {"LICENSE", "_bootstrap/LICENSE"} <= set(names)
+    assert any(package.startswith("kubernetes-") for package in packages)
+    assert "LICENSE" in names and licensed == {*packages, "shiv"}
 
 
 def test_an_old_python_gets_one_clear_line(shell, pyz):
