@@ -1,0 +1,25 @@
+"""HTTP's failures as the program's own types."""
+
+from __future__ import annotations
+
+from release_gc.model.errors import Refusal
+
+
+class ApiError(Refusal):
+    """A request got no usable answer. Only the subclasses say anything about the object."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class NotFound(ApiError):
+    """The API server itself said so, in a Status that names what it did not find. A proxy's 404 is not this."""
+
+
+class Conflict(ApiError):
+    """A precondition failed, or the name is taken."""
+
+
+class Forbidden(ApiError):
+    """The user may not do this."""

@@ -1,0 +1,145 @@
+"""A live object, reduced to the metadata that rules read. Tuples, since a cluster has very many."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from release_gc.model.fields import Json
+from release_gc.model.kinds import CRD, Kind
+from release_gc.model.times import parse_time
+
+MANAGED_BY = "app.kubernetes.io/managed-by"
+RELEASE_NAME = "meta.helm.sh/release-name"
+RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
+HOOK = "helm.sh/hook"
+RESOURCE_POLICY = "helm.sh/resource-policy"
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_NOT_CONTENT = frozenset(("f:metadata", "f:status"))
+_NOTHING: Json = {}
+
+
+class ReleaseId(NamedTuple):
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class Ref(NamedTuple):
+    """Where an object lives. The namespace is empty for a cluster-scoped one."""
+
+    kind: Kind
+    namespace: str
+    name: str
+
+    def label(self, within: str = "") -> str:
+        """Kind/namespace/name, less a namespace that the reader already has in mind."""
+        namespace = f"{self.namespace}/" if self.namespace not in ("", within) else ""
+        return f"{'CRD' if self.kind == CRD else self.kind.name}/{namespace}{self.name}"
+
+    def __str__(self) -> str:
+        return self.label()
+
+
+class Owner(NamedTuple):
+    kind: Kind
+    name: str
+    uid: str
+
+
+class Manager(NamedTuple):
+    """One entry of managedFields, and which of the fields that matter here it wrote."""
+
+    name: str
+    time: float
+    wrote_content: bool
+    wrote_marks: bool
+    wrote_hook: bool
+
+    @property
+    def is_helm(self) -> bool:
+        return "helm" in self.name.lower()
+
+
+class Obj(NamedTuple):
+    ref: Ref
+    uid: str
+    version: str
+    generation: int
+    created: float
+    deleted: float
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    owners: tuple[Owner, ...]
+    finalizers: tuple[str, ...]
+    managers: tuple[Manager, ...]
+
+    @staticmethod
+    def of(kind: Kind, meta: Json) -> Obj:
+        annotations = meta.get("annotations") or _NOTHING
+        if _LAST_APPLIED in annotations:  # large, and it may hold a Secret's values
+            annotations = {key: value for key, value in annotations.items() if key != _LAST_APPLIED}
+        return Obj(
+            Ref(kind, meta.get("namespace") or "", meta["name"]),
+            meta.get("uid") or "",
+            meta.get("resourceVersion") or "",
+            meta.get("generation") or 0,
+            parse_time(meta.get("creationTimestamp") or ""),
+            parse_time(meta.get("deletionTimestamp") or ""),
+            meta.get("labels") or _NOTHING,
+            annotations,
+            tuple(map(_owner, meta.get("ownerReferences") or ())),
+            tuple(meta.get("finalizers") or ()),
+            tuple(map(_manager, meta.get("managedFields") or ())),
+        )
+
+    @property
+    def kind(self) -> Kind:
+        return self.ref.kind
+
+    @property
+    def namespace(self) -> str:
+        return self.ref.namespace
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+    @property
+    def marks(self) -> ReleaseId | None:
+        """The release that Helm's ownership annotations name, whoever wrote them."""
+        name = self.annotations.get(RELEASE_NAME)
+        return ReleaseId(self.annotations.get(RELEASE_NAMESPACE, ""), name) if name else None
+
+    @property
+    def marked_by_helm(self) -> bool:
+        return any(manager.is_helm and manager.wrote_marks for manager in self.managers)
+
+    @property
+    def is_helm_hook(self) -> bool:
+        return HOOK in self.annotations and any(manager.is_helm and manager.wrote_hook for manager in self.managers)
+
+    @property
+    def was_restored(self) -> bool:
+        """A restore resets the creation time, and leaves Velero's label or writes that predate the object."""
+        return "velero.io/restore-name" in self.labels or any(
+            0 < manager.time < self.created - 1 for manager in self.managers
+        )
+
+
+def _owner(reference: Json) -> Owner:
+    return Owner(Kind.of(reference["apiVersion"], reference["kind"]), reference["name"], reference["uid"])
+
+
+def _manager(entry: Json) -> Manager:
+    fields = entry.get("fieldsV1") or _NOTHING
+    annotations = fields.get("f:metadata", _NOTHING).get("f:annotations", _NOTHING)
+    return Manager(
+        entry.get("manager") or "",
+        parse_time(entry.get("time") or ""),
+        not fields.keys() <= _NOT_CONTENT,
+        "f:" + RELEASE_NAME in annotations,
+        "f:" + HOOK in annotations,
+    )

@@ -1,0 +1,38 @@
+"""What a run has done so far. It is filled in as the run goes, so that an interrupted run can still report."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from release_gc.model.objects import Ref
+from release_gc.model.plan import Plan, Problem
+
+Result = Literal["removed", "stuck", "failed", "skipped"]
+
+
+@dataclass
+class Change:
+    """One step of an upgrade or a restore."""
+
+    action: str
+    ref: Ref | None
+    detail: str
+    result: str | None = None
+
+
+@dataclass
+class Outcome:
+    context: str = ""
+    plan: Plan = field(default_factory=Plan)
+    results: dict[str, Result] = field(default_factory=dict)  # by UID
+    changes: list[Change] = field(default_factory=list)
+    failures: list[Problem] = field(default_factory=list)
+    backup: str | None = None
+    undo_command: str = ""  # the program and the context, quoted
+    looked: bool = False
+    acted: bool = False
+
+    @property
+    def all_failures(self) -> list[Problem]:
+        return list(dict.fromkeys([*self.plan.failures, *self.failures]))

@@ -1,0 +1,119 @@
+"""The planner's answer: each object's verdict, with its reasons."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from release_gc.model.note import Note
+from release_gc.model.objects import Obj, Ref, ReleaseId
+
+CLASSES = ("kept", "data", "crds", "namespace", "history", "likely")
+
+
+class Wave(IntEnum):
+    """The order of removal."""
+
+    CALLERS = 1
+    CUSTOM_RESOURCES = 2
+    WORKLOADS = 3
+    REST = 4
+    CLAIMS = 5
+    CRDS = 6
+    NAMESPACES = 7
+    OLD_HISTORY = 8
+    NEWEST_HISTORY = 9  # it says that the release is uninstalled, so it outlives the others
+
+
+class Reason(NamedTuple):
+    rule: str
+    detail: str
+
+
+class Problem(NamedTuple):
+    what: str
+    why: str
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.why}" if self.what else self.why
+
+
+@dataclass(frozen=True)
+class Stuck:
+    """Why a terminating object has not gone."""
+
+    detail: str
+    way_out: str = ""  # a flag, or for a namespace the whole command's arguments
+    releasable: tuple[str, ...] = ()  # the finalizers that --remove-finalizer may take out
+    may_be_finalized: bool = False  # a controller is left, or that is unknown
+
+
+@dataclass(frozen=True)
+class Item:
+    obj: Obj
+    api_version: str
+    releases: tuple[ReleaseId, ...]
+    evidence: tuple[Reason, ...]
+    holds: tuple[Reason, ...]
+    wave: Wave
+    way_out: str = ""
+    revision: int = 0
+    goes_with: str = ""  # the UID of the owner whose verdict it shares
+    by_helm: bool = False  # `helm uninstall` deletes it
+    before_helm: bool = False
+    stuck: Stuck | None = None
+    note: Note | None = None  # to be written before its evidence goes
+    note_at_once: bool = False  # that evidence is another leftover, not the history
+
+    @property
+    def goes(self) -> bool:
+        return not self.holds
+
+    @property
+    def release(self) -> ReleaseId | None:
+        return self.releases[0] if self.releases else None
+
+
+@dataclass(frozen=True)
+class ReleaseSummary:
+    id: ReleaseId
+    status: str
+    revisions: int = 0
+    changed: float = 0
+    to_uninstall: bool = False
+    newest_record: str = ""  # its UID, which tells this installation from a later one
+
+
+class Missing(NamedTuple):
+    ref: Ref
+    api_version: str
+    release: ReleaseId
+
+
+@dataclass(frozen=True)
+class Plan:
+    releases: tuple[ReleaseSummary, ...] = ()
+    items: tuple[Item, ...] = ()
+    missing: tuple[Missing, ...] = ()
+    unknown: tuple[Problem, ...] = ()
+    failures: tuple[Problem, ...] = ()
+    remarks: tuple[str, ...] = ()
+    not_found: tuple[Problem, ...] = ()  # names with no trace
+    obstacles: tuple[tuple[ReleaseId, Problem], ...] = ()  # why a release cannot be uninstalled
+    looked_at: str = ""
+    now: float = 0
+
+    @cached_property
+    def by_uid(self) -> dict[str, Item]:
+        return {item.obj.uid: item for item in self.items}
+
+    @property
+    def removals(self) -> list[Item]:
+        return [item for item in self.items if item.goes]
+
+    def root_of(self, item: Item) -> Item:
+        while item.goes_with in self.by_uid:
+            item = self.by_uid[item.goes_with]
+        return item

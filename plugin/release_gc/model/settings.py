@@ -1,0 +1,65 @@
+"""What the user asked for, from flags and the environment."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class ConnectionFlags:
+    """Overrides for the kubeconfig. Empty means not given."""
+
+    kubeconfig: str = ""
+    context: str = ""
+    cluster: str = ""
+    user: str = ""
+    server: str = ""
+    token: str = field(default="", repr=False)
+    certificate_authority: str = ""
+    client_certificate: str = ""
+    client_key: str = ""
+    tls_server_name: str = ""
+    insecure: bool = False
+    as_user: str = ""
+    as_uid: str = ""
+    as_groups: tuple[str, ...] = ()
+    request_timeout: float = 20
+    qps: float = 0
+    burst: int = 0
+
+
+@dataclass(frozen=True)
+class Settings:
+    program: str = "kubectl release-gc"
+    names: tuple[str, ...] = ()
+    namespace: str = ""
+    all_namespaces: bool = False
+    dry_run: bool = False
+    check: bool = False
+    yes: bool = False
+    output: str = "table"
+    include: frozenset[str] = frozenset()
+    exclude: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    uninstall: bool = False
+    keep_history: bool = False
+    no_hooks: bool = False
+    no_helm: bool = False
+    ignore_not_found: bool = False
+    upgrade: str = ""
+    apply: tuple[str, ...] = ()
+    helm_args: tuple[str, ...] = ()
+    finalizers: tuple[str, ...] = ()
+    timeout: float = 120
+    best_effort: bool = False
+    restore: str = ""
+    no_backup: bool = False
+    debug: bool = False
+    connection: ConnectionFlags = ConnectionFlags()
+    # The program and the flags that choose the cluster, quoted: the start of every command that we suggest.
+    command: str = "kubectl release-gc"
+
+    @property
+    def only_looks(self) -> bool:
+        return self.dry_run or self.check
