@@ -1,0 +1,1 @@
+"""Helm's records, its manifests, and the helm program."""

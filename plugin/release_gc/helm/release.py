@@ -1,0 +1,159 @@
+"""A release, as its stored revisions describe it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from release_gc.helm.go_yaml import ManifestError
+from release_gc.helm.manifests import Document, ManifestReader
+from release_gc.model.objects import Obj, ReleaseId
+
+_SEPARATORS = "\"',{}[]"
+_BLANK_SEPARATORS = str.maketrans(dict.fromkeys(_SEPARATORS, " "))
+_PLAIN_NAME = re.compile(r"[\w.:@-]+")
+_HIDING_ESCAPE = re.compile(r"\\(?:[xuU]|\r?\n)")
+
+
+class Role(Enum):
+    """In which part of a revision a document stands."""
+
+    MANIFEST = "manifest"
+    HOOK = "hook"
+    IDLE_HOOK = "hook that never ran"
+    CRDS = "crds/"
+
+
+class State(Enum):
+    INSTALLED = "installed"
+    UNINSTALLED = "uninstalled"
+    IN_PROGRESS = "in progress"
+
+
+class Hook(NamedTuple):
+    manifest: str
+    events: tuple[str, ...]
+    ran: bool
+
+
+class Entry(NamedTuple):
+    document: Document
+    role: Role
+    events: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    release: ReleaseId
+    number: int
+    status: str
+    record: Obj
+    first_deployed: float
+    last_deployed: float
+    deleted: float
+    manifest: str = field(repr=False)
+    hooks: tuple[Hook, ...] = field(repr=False)
+    crd_files: tuple[str, ...] = field(repr=False)
+    reader: ManifestReader = field(repr=False)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self._parsed[0]
+
+    @property
+    def flaw(self) -> str:
+        """Why some of its documents cannot be read."""
+        return self._parsed[1]
+
+    def may_mention(self, names: frozenset[str]) -> bool:
+        """A cheap test that spares the parsing of other releases. It errs towards yes."""
+        source = "\n".join(part for part, _, _ in self._parts())
+        if _HIDING_ESCAPE.search(source) or "generateName" in source:
+            return True
+        if len(names) < 20 or not all(map(_PLAIN_NAME.fullmatch, names)):
+            return any(not _PLAIN_NAME.fullmatch(name) or name in source for name in names)
+        return not names.isdisjoint(source.translate(_BLANK_SEPARATORS).split())
+
+    def _parts(self) -> Iterator[tuple[str, Role, tuple[str, ...]]]:
+        yield self.manifest, Role.MANIFEST, ()
+        yield from ((hook.manifest, Role.HOOK if hook.ran else Role.IDLE_HOOK, hook.events) for hook in self.hooks)
+        yield from ((source, Role.CRDS, ()) for source in self.crd_files)
+
+    @cached_property
+    def _parsed(self) -> tuple[list[Entry], str]:
+        entries, flaw = [], ""
+        for source, role, events in self._parts():
+            try:
+                entries += [Entry(document, role, events) for document in self.reader.read(source)]
+            except ManifestError as error:
+                flaw = f"its {role.value} cannot be read ({error})"
+                break
+        return entries, flaw
+
+
+class Damage(NamedTuple):
+    record: Obj
+    why: str
+
+
+@dataclass(frozen=True, eq=False)
+class Release:
+    """The same name may be stored in more than one place. Each place is a chain, oldest revision first."""
+
+    id: ReleaseId
+    chains: tuple[tuple[Revision, ...], ...]
+    records: tuple[Obj, ...]  # all of them, also those that were not read
+    damage: tuple[Damage, ...] = ()
+
+    @cached_property
+    def revisions(self) -> list[Revision]:
+        return sorted((revision for chain in self.chains for revision in chain), key=lambda each: each.number)
+
+    @cached_property
+    def newest(self) -> Revision | None:
+        """The head of the chain that speaks most for leaving the release alone."""
+        order = (State.IN_PROGRESS, State.INSTALLED, State.UNINSTALLED)
+        heads = (chain[-1] for chain in self.chains if chain)
+        return min(heads, key=lambda head: (order.index(_state(head.status)), head.record.ref), default=None)
+
+    @property
+    def state(self) -> State:
+        return State.IN_PROGRESS if self.damage or not self.newest else _state(self.newest.status)
+
+    @property
+    def status(self) -> str:
+        return "unreadable" if self.damage or not self.newest else self.newest.status
+
+    @cached_property
+    def current(self) -> list[Revision]:
+        """The revisions whose objects the release still needs."""
+        if self.damage:
+            return self.revisions
+        live = (chain for chain in self.chains if chain and chain[-1].status != "uninstalled")
+        return [chain[index] for chain in live for index in current_indexes([each.status for each in chain])]
+
+    @property
+    def is_stored_at_home(self) -> bool:
+        """In one place, and in its own namespace: the only layout that the helm program handles."""
+        return len(self.chains) == 1 and all(record.namespace == self.id.namespace for record in self.records)
+
+    def flaws(self) -> Iterable[Damage]:
+        yield from self.damage
+        yield from (Damage(revision.record, revision.flaw) for revision in self.revisions if revision.flaw)
+
+
+def current_indexes(statuses: Sequence[str]) -> list[int]:
+    """Of a chain's revisions: the last that was deployed, and the newest."""
+    deployed = [index for index, status in enumerate(statuses) if status == "deployed"]
+    deployed = deployed or [index for index, status in enumerate(statuses) if status == "superseded"]
+    return sorted({*deployed[-1:], len(statuses) - 1})
+
+
+def _state(status: str) -> State:
+    if status == "uninstalled":
+        return State.UNINSTALLED
+    return State.INSTALLED if status in ("deployed", "failed", "superseded") else State.IN_PROGRESS
