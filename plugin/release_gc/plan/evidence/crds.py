@@ -1,0 +1,90 @@
+"""A CRD from the chart's crds/, or from a subchart's, which Helm does not store."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from release_gc.helm.release import Role
+from release_gc.model.kinds import CRD
+from release_gc.model.objects import HOOK, Obj
+from release_gc.plan.facts.profile import profile_of
+from release_gc.plan.inquiry import Finding, Inquiry, once_per_pass
+from release_gc.plan.lifetime import CLOCK_SKEW
+from release_gc.plan.subject import Subject
+
+# Helm creates crds/ one after another, waits until they are established, and then starts on the release.
+_LONGEST_PAUSE = 8
+_SLOW_INSTALL = 120
+_TOO_EARLY = "Helm created it a while before the release, perhaps for another one"
+
+
+def find(inquiry: Inquiry) -> Iterator[Finding]:
+    for subject in inquiry.subjects:
+        yield from _of_the_chart(inquiry, subject)
+        if not subject.installed and subject.lifetime.start:
+            yield from _of_subcharts(inquiry, subject)
+
+
+def _of_the_chart(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
+    for declaration in subject.dropped_as(Role.CRDS):
+        obj = inquiry.view.find(declaration.ref)
+        if obj and _created_by_helm(obj):
+            began = _install_began(inquiry, subject)
+            detail = f"in crds/ of {declaration.origin}"
+            doubt = _TOO_EARLY if obj.created < began else ""
+            end = subject.lifetime.end
+            yield Finding(obj, subject, "crds", detail, doubt, (), declaration.revision, began - _SLOW_INSTALL, end)
+
+
+def _of_subcharts(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
+    life = subject.lifetime
+    began = _install_began(inquiry, subject)
+    latest = life.start + (0 if life.exact else 2 * CLOCK_SKEW)
+    born = [obj for obj in _helm_crds(inquiry) if began <= obj.created <= latest]
+    profile = profile_of(inquiry, subject) if born else None
+    for obj in (obj for obj in born if obj.ref not in subject.dropped_by_ref):
+        plural, _, group = obj.name.partition(".")
+        resource = inquiry.view.catalog.defined_by(obj.name)
+        has_objects = resource and any(ref.kind == resource.kind for ref in subject.dropped_by_ref)
+        if has_objects or (profile and profile.names_api(group, plural)):
+            doubt = _rival(inquiry, subject, obj, group) if life.exact else "the release's first revision is not stored"
+            detail = "Helm created it as the release was installed, and the manifest names its API"
+            yield Finding(obj, subject, "crds", detail, doubt, earliest=began, dropped=life.end)
+
+
+def _created_by_helm(obj: Obj) -> bool:
+    """Helm 4 also applies crds/ to a CRD that exists, so being a manager is not enough."""
+    first = min((each.time for each in obj.managers if each.is_helm and each.wrote_content), default=None)
+    others = [each.time for each in obj.managers if not each.is_helm and each.wrote_content]
+    return first is not None and (not others or first < min(others) and first <= obj.created + 1)  # noqa: RUF021
+
+
+@once_per_pass
+def _helm_crds(inquiry: Inquiry) -> list[Obj]:
+    crds = (obj for obj in inquiry.view.seen(CRD) if not obj.marks and HOOK not in obj.annotations)
+    return sorted(filter(_created_by_helm, crds), key=lambda obj: (-obj.created, obj.name))
+
+
+def _install_began(inquiry: Inquiry, subject: Subject) -> float:
+    """The start of the unbroken run of CRDs that leads up to the release's first record."""
+    began = subject.lifetime.prelude - _LONGEST_PAUSE
+    earlier_installs = (
+        record.created
+        for release in inquiry.view.history.releases.values()
+        for record in release.records
+        if record.name.endswith(".v1") and record.created < subject.lifetime.prelude
+    )
+    previous = max(earlier_installs, default=0)  # another release's install breaks the run
+    for obj in _helm_crds(inquiry):
+        if max(began, previous + 1) <= obj.created <= subject.lifetime.start:
+            began = min(began, obj.created - _LONGEST_PAUSE)
+    return began
+
+
+def _rival(inquiry: Inquiry, subject: Subject, crd: Obj, group: str) -> str:
+    for release_id, release in sorted(inquiry.view.history.releases.items()):
+        firsts = (record.created for record in release.records if record.name.endswith(".v1"))
+        in_between = release_id != subject.id and any(crd.created <= each <= subject.lifetime.start for each in firsts)
+        if in_between and any(revision.may_mention(frozenset([group])) for revision in release.revisions):
+            return f"release {release_id} was installed at the same time, and names that API too"
+    return ""

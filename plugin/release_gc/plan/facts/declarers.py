@@ -1,0 +1,36 @@
+"""Which releases declare an object, without parsing those that never mention its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from release_gc.helm.release import Revision
+from release_gc.model.objects import Ref, ReleaseId
+from release_gc.plan.view import View
+
+
+def declarers(view: View, revisions: Iterable[Revision], refs: Iterable[Ref]) -> dict[Ref, ReleaseId]:
+    wanted = frozenset(refs)
+    key = (declarers, tuple(revisions), wanted)
+    if key not in view.memo:
+        view.memo[key] = _search(view, key[1], wanted) if wanted else {}
+    found: dict[Ref, ReleaseId] = view.memo[key]
+    return found
+
+
+def _search(view: View, revisions: Iterable[Revision], wanted: frozenset[Ref]) -> dict[Ref, ReleaseId]:
+    names = frozenset(ref.name for ref in wanted)
+    found: dict[Ref, ReleaseId] = {}
+    for revision in (each for each in revisions if each.may_mention(names)):
+        named: list[Ref] = []
+        for document, _, _ in revision.entries:
+            ref = view.catalog.place(document.ref, revision.release.namespace)
+            if ref in wanted:
+                named.append(ref)
+            elif document.name_prefix:
+                named += [each for each in wanted if each[:2] == ref[:2] and each.name.startswith(document.name_prefix)]
+        if revision.flaw:  # what cannot be parsed may declare anything that its text holds
+            named += [ref for ref in wanted if revision.may_mention(frozenset([ref.name]))]
+        for ref in named:
+            found.setdefault(ref, revision.release)
+    return found

@@ -1,0 +1,37 @@
+"""The reasons to leave a candidate alone. Each is a function from a Candidate to Holds, and stands in one list."""
+
+from __future__ import annotations
+
+from release_gc.plan.guards import (
+    age,
+    cascade,
+    classes,
+    contents,
+    finalizer,
+    gitops,
+    history,
+    in_use,
+    other_release,
+    owner,
+    selection,
+    system,
+)
+from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.view import Blind
+
+# Is it the release's at all? Moot for an object that is in scope because it is stuck.
+IDENTITY = (system.check, other_release.check, gitops.check, age.check)
+# Does anything still need it? Moot once its deletion has begun.
+NEED = (owner.check, in_use.check)
+ALWAYS = (classes.check, selection.check, cascade.check, contents.check, finalizer.check, history.check)
+
+
+def holds_on(inquiry: Inquiry, candidate: Candidate) -> list[Hold]:
+    holds: list[Hold] = []
+    for guard in (*(() if candidate.has("stuck") else IDENTITY), *(() if candidate.obj.deleted else NEED), *ALWAYS):
+        try:
+            for hold in guard(inquiry, candidate):
+                holds.append(hold)
+        except Blind as blind:
+            holds.append(Hold("unknown", str(blind)))
+    return [*candidate.best.holds, *holds]

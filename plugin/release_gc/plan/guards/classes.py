@@ -1,0 +1,64 @@
+"""What is held by default, until --include names its class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from release_gc.model import kinds
+from release_gc.model.fields import text
+from release_gc.model.note import Note
+from release_gc.model.objects import RESOURCE_POLICY
+from release_gc.model.plan import CLASSES
+from release_gc.plan.facts.claims import claims_by_secret
+from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+
+_GARBAGE_COLLECTORS = ("foregroundDeletion", "orphan")
+
+
+def check(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
+    obj = candidate.obj
+    if candidate.best.doubt and not candidate.has("stuck"):
+        yield Hold("likely", candidate.best.doubt)
+    if obj.deleted:  # past consent
+        return
+    if is_kept(candidate):
+        yield Hold("kept", f"resource-policy: {obj.annotations.get(RESOURCE_POLICY, 'keep').strip()}")
+    if candidate.in_manifest:  # --uninstall is the consent
+        return
+    if candidate.has("history"):
+        yield Hold("history", "Helm's record of the release")
+    if obj.kind == kinds.CRD:
+        yield Hold("crds", "a CRD takes all its objects with it")
+    if obj.kind == kinds.NAMESPACE:
+        yield Hold("namespace", "a namespace takes all its objects with it")
+    yield from _data(inquiry, candidate)
+    note = Note.on(obj)
+    for name in note.classes if note else ():
+        if name != "likely":  # the evidence carries that one, since better evidence may outrank it
+            yield Hold(name if name in CLASSES else "noted", f"noted as {name}")
+
+
+def is_kept(candidate: Candidate) -> bool:
+    obj = candidate.obj
+    note = Note.on(obj)
+    if RESOURCE_POLICY in obj.annotations or (note and "kept" in note.classes):
+        return True
+    declared = (subject.dropped_by_ref.get(obj.ref) for subject in candidate.subjects)
+    return any(declarations[0].document.is_kept for declarations in declared if declarations)
+
+
+def _data(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
+    obj = candidate.obj
+    if obj.kind in kinds.STORED_DATA:
+        yield Hold("data", "it holds data")
+    if obj.kind == kinds.SECRET:
+        inquiry.view.objects(kinds.CLAIM, obj.namespace)
+        for claim in claims_by_secret(inquiry).get(obj.ref, {}).values():
+            yield Hold("data", f"the data on {claim.ref.label(obj.namespace)} needs it", claim)
+    if is_kept(candidate):
+        return
+    if obj.kind == kinds.SERVICE and text(inquiry.view.body(obj), "spec", "type") == "LoadBalancer":
+        yield Hold("data", "it stands for a load balancer and its address")
+    finalizers = [name for name in obj.finalizers if name not in _GARBAGE_COLLECTORS]
+    if obj.kind.is_custom and finalizers:
+        yield Hold("data", f"its finalizer {finalizers[0]} may delete something outside the cluster")

@@ -1,0 +1,61 @@
+"""A stuck object is released only when --remove-finalizer asks, and its finalizer protects nothing any more."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from release_gc.model import kinds
+from release_gc.model.fields import content, strings_in, text
+from release_gc.model.objects import Obj
+from release_gc.plan.facts.finalizers import api_groups_of, matching_finalizers
+from release_gc.plan.facts.references import references
+from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.view import Blind
+
+
+def check(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
+    obj, patterns = candidate.obj, inquiry.request.finalizers
+    if not obj.deleted:
+        return
+    chosen = matching_finalizers(obj, patterns)
+    for finalizer in chosen:
+        for user in (*_pods_using(inquiry, obj), *_named_by(inquiry, obj, finalizer)):
+            yield Hold("protected", f"{finalizer} still protects it: {user.ref.label(obj.namespace)} uses it")
+    awaited = obj.kind == kinds.NAMESPACE and patterns
+    if not chosen and not candidate.best.is_leftover and not awaited:
+        yield Hold("finalizer", "its deletion has not finished")
+
+
+def _pods_using(inquiry: Inquiry, obj: Obj) -> Iterator[Obj]:
+    view = inquiry.view
+    if obj.kind.is_custom or obj.kind in (*kinds.WORKLOADS, kinds.NAMESPACE):
+        return
+    targets = {obj.ref}
+    if obj.kind == kinds.VOLUME:
+        claims = view.objects(kinds.CLAIM)
+        targets = {claim.ref for claim in claims if obj.ref in references(claim.ref, view.body(claim))}
+    for pod in sorted(view.objects(kinds.POD, obj.namespace)):
+        if targets & references(pod.ref, view.body(pod)):
+            yield pod
+
+
+def _named_by(inquiry: Inquiry, obj: Obj, finalizer: str) -> Iterator[Obj]:
+    """An attachment, say, that a storage driver's finalizer waits for."""
+    view = inquiry.view
+    groups = api_groups_of(view.catalog, finalizer)
+    for group in groups & view.catalog.silent.keys():
+        raise Blind(f"API {group}", view.catalog.silent[group])
+    names = {obj.name, f"{obj.namespace}/{obj.name}", obj.uid}
+    if obj.kind == kinds.CLAIM:
+        names.add(text(view.body(obj), "spec", "volumeName") or obj.name)
+    for resource in (each for each in view.catalog.indexable if each.kind.group in groups):
+        view.objects(resource.kind, obj.namespace)
+        for other in sorted(view.permitted(resource.kind)):
+            if other.uid == obj.uid:
+                continue
+            body = view.body(other)
+            strings = strings_in([content(body), body.get("status")])
+            # In another namespace a bare name means another object, unless ours is named beside it.
+            near = not obj.namespace or other.namespace in ("", obj.namespace) or obj.namespace in strings
+            if strings & (names if near else names - {obj.name}):
+                yield other
