@@ -1,0 +1,1 @@
+"""All that writes. Nothing here decides what may go."""

@@ -1,0 +1,91 @@
+"""Creates an object again from a saved copy."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import replace
+
+from release_gc.kube.api import Api
+from release_gc.kube.errors import ApiError
+from release_gc.model import kinds
+from release_gc.model.fields import Json, mapping, mappings, text
+from release_gc.model.note import NOTE, Note
+from release_gc.model.objects import HOOK, Obj, Ref
+
+_SERVER_SET = (
+    *("uid", "resourceVersion", "generation", "selfLink", "managedFields"),
+    *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+)
+_JOB_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
+
+
+def would_run_again(ref: Ref, saved: Json) -> bool:
+    """A migration or an uninstall hook must not run a second time just because it was restored."""
+    if ref.kind not in (kinds.JOB, kinds.POD):
+        return False
+    states = {text(each, "type") for each in mappings(saved, "status", "conditions")} | {text(saved, "status", "phase")}
+    return bool(states & {"Complete", "Failed", "Succeeded"}) or HOOK in mapping(saved, "metadata", "annotations")
+
+
+def recreate(api: Api, ref: Ref, saved: Json, owners: list[Json]) -> Json:
+    """`owners` are its ownerReferences, with the UIDs that they have now."""
+    body = _without_server_fields(ref, saved)
+    body["metadata"]["ownerReferences"] = owners
+    try:
+        created = api.create(ref, body)
+    except ApiError as error:
+        if ref.kind != kinds.SERVICE or error.status != 422:
+            raise
+        created = api.create(ref, _without_allocations(body))  # another Service has taken its address or port
+    restore_authorship(api, ref, created, saved)
+    return created
+
+
+def restore_authorship(api: Api, ref: Ref, live: Json, saved: Json) -> None:
+    """Helm 4 would otherwise meet our field manager as a conflict in its next upgrade."""
+    uid = live["metadata"]["uid"]
+    changes: Json = {"managedFields": mappings(saved, "metadata", "managedFields") or [{}]}
+    annotations = mapping(saved, "metadata", "annotations")
+    stub = {"name": ref.name, "uid": text(saved, "metadata", "uid"), "annotations": {NOTE: text(annotations, NOTE)}}
+    if note := Note.on(Obj.of(ref.kind, stub)):
+        changes["annotations"] = {NOTE: replace(note, uid=uid).encode()}
+    api.patch_metadata(ref, uid, changes)
+
+
+def _without_server_fields(ref: Ref, saved: Json) -> Json:
+    body = copy.deepcopy(saved)
+    body.pop("status", None)
+    metadata, spec = body["metadata"], mapping(body, "spec")
+    annotations = mapping(metadata, "annotations")
+    _drop(metadata, *_SERVER_SET)
+    if ref.kind == kinds.JOB and not spec.get("manualSelector"):
+        _drop(spec, "selector")
+        for labels in (mapping(metadata, "labels"), mapping(spec, "template", "metadata", "labels")):
+            _drop(labels, *_JOB_LABELS)
+    if ref.kind == kinds.JOB and would_run_again(ref, saved):
+        spec["suspend"] = True
+    if ref.kind == kinds.POD:
+        _drop(spec, "nodeName")
+    if ref.kind == kinds.CLAIM:  # these would make it Lost at once
+        _drop(annotations, "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller")
+    if ref.kind == kinds.VOLUME:
+        _drop(mapping(spec, "claimRef"), "uid", "resourceVersion")
+    if text(body, "type") == "kubernetes.io/service-account-token":  # the token was tied to the old account's UID
+        _drop(annotations, "kubernetes.io/service-account.uid")
+        _drop(body, "data")
+    return body
+
+
+def _without_allocations(service: Json) -> Json:
+    spec = mapping(service, "spec")
+    if spec.get("clusterIP") != "None":
+        _drop(spec, "clusterIP", "clusterIPs")
+    _drop(spec, "healthCheckNodePort")
+    for port in mappings(spec, "ports"):
+        _drop(port, "nodePort")
+    return service
+
+
+def _drop(fields: Json, *keys: str) -> None:
+    for key in keys:
+        fields.pop(key, None)

@@ -1,0 +1,73 @@
+"""Waits, and says so meanwhile."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from release_gc.actions.session import Session
+from release_gc.kube.api import Api
+from release_gc.kube.errors import ApiError
+from release_gc.kube.parallel import each
+from release_gc.model.objects import Obj
+from release_gc.model.wording import some
+
+_WORTH_A_LIST = 4
+
+
+def poll(session: Session, waiting_for: Callable[[], str], seconds: float) -> bool:
+    """Ask until the answer is empty, at least once. False if the time ran out."""
+    deadline, pause = time.monotonic() + seconds, 0.05
+    while what := waiting_for():
+        if time.monotonic() >= deadline:
+            return False
+        session.narrator.progress(f"waiting for {what}")
+        time.sleep(max(min(pause, deadline - time.monotonic()), 0))
+        pause = min(pause * 1.5, 1)
+    return True
+
+
+def wait_until_gone(session: Session, objects: list[Obj], seconds: float) -> list[Obj]:
+    """Follow these UIDs, and return the latest state of those that remain."""
+    left = objects
+
+    def waiting_for() -> str:
+        nonlocal left
+        left = remaining(session.api, left)
+        return f"{some([str(obj.ref) for obj in left], 2)} to go" if left else ""
+
+    poll(session, waiting_for, seconds)
+    return left
+
+
+def remaining(api: Api, objects: list[Obj]) -> list[Obj]:
+    """What cannot be read counts as remaining."""
+    groups = defaultdict(list)
+    for obj in objects:
+        groups[obj.kind, obj.namespace].append(obj)
+    batches = [batch for group in groups.values() for batch in _batches(group)]
+    return [obj for left in each(lambda batch: _remaining(api, batch), batches) for obj in left]
+
+
+def _batches(group: list[Obj]) -> list[list[Obj]]:
+    return [group] if len(group) >= _WORTH_A_LIST else [[obj] for obj in group]
+
+
+def _remaining(api: Api, batch: list[Obj]) -> list[Obj]:
+    first = batch[0]
+    found: Sequence[Obj | None]
+    try:
+        found = api.index(first.kind, first.namespace) if len(batch) > 1 else [api.read_metadata(first.ref)]
+    except ApiError:
+        return [] if first.kind.is_custom and _kind_is_gone(api, first) else batch
+    uids = {obj.uid for obj in batch}
+    return [obj for obj in found if obj and obj.uid in uids]
+
+
+def _kind_is_gone(api: Api, obj: Obj) -> bool:
+    try:
+        catalog = api.rediscover()
+    except ApiError:
+        return False
+    return obj.kind not in catalog.resources and obj.kind.group not in catalog.silent

@@ -1,0 +1,145 @@
+"""Reads Helm's records: every revision of the releases in scope, and the current ones of all others."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from release_gc.helm.manifests import ManifestReader
+from release_gc.helm.records import DRIVERS, RECORD_SELECTOR, RecordError, read_revision, record_name
+from release_gc.helm.release import Damage, Release, Revision, current_indexes
+from release_gc.kube.api import Api
+from release_gc.kube.errors import ApiError, Forbidden
+from release_gc.kube.parallel import each
+from release_gc.model.errors import Refusal
+from release_gc.model.fields import Json, mapping
+from release_gc.model.kinds import Kind
+from release_gc.model.objects import Obj, ReleaseId
+from release_gc.plan.request import Request
+from release_gc.plan.view import Blind, History
+
+_WORTH_A_LIST = 16
+_CURRENT = f"{RECORD_SELECTOR},status!=superseded"
+Chain = list[Obj]  # one release's records in one place, oldest first
+
+
+class Records:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._reader = ManifestReader()
+        self._decoded: dict[str, Revision | Damage] = {}  # by UID, for as long as the resourceVersion holds
+        self._decoding = threading.Lock()  # one inflated record in memory at a time
+
+    def index(self, request: Request) -> tuple[list[Obj], list[Blind]]:
+        answers = each(lambda kind: self._index(kind, request), DRIVERS)
+        records = [obj for objects, _ in answers for obj in objects if record_name(obj.ref)]
+        return sorted(records, key=lambda obj: obj.ref), [gap for _, gap in answers if gap]
+
+    def read(self, request: Request, records: list[Obj], gaps: list[Blind], every_revision: bool = False) -> History:
+        chains = _chains(records)
+
+        def wanted(chain: Chain) -> Chain:
+            if every_revision or request.covers(self._id_of(chain)):
+                return chain
+            return [chain[index] for index in current_indexes([obj.labels.get("status", "") for obj in chain])]
+
+        first = {obj.uid: obj for chain in chains for obj in wanted(chain)}
+        self._load(list(first.values()), records, whole_cluster=not gaps)
+        # Only its content says which namespace's release a chain is, and that may bring it into scope.
+        self._load([obj for chain in chains for obj in wanted(chain) if obj.uid not in first], records, not gaps)
+        by_release = defaultdict(list)
+        for chain in chains:
+            by_release[self._id_of(chain)].append((chain, wanted(chain)))
+        releases = {key: self._release(key, parts) for key, parts in by_release.items()}
+        complete = all(len(wanted(chain)) == len(chain) for chain in chains)
+        return History({key: release for key, release in releases.items() if release.records}, complete, tuple(gaps))
+
+    def _index(self, kind: Kind, request: Request) -> tuple[list[Obj], Blind | None]:
+        try:
+            return self._api.index(kind, selector=RECORD_SELECTOR), None
+        except ApiError as error:
+            failure = error
+        if isinstance(failure, Forbidden) and request.namespace:
+            try:
+                found = [obj for name in request.namespaces for obj in self._api.index(kind, name, RECORD_SELECTOR)]
+                return found, Blind("Helm's records in other namespaces", str(failure), forbidden=True)
+            except ApiError as error:
+                failure = error
+        raise Refusal(f"cannot read Helm's records, so no release can be judged: {failure}")
+
+    def _load(self, wanted: list[Obj], records: list[Obj], whole_cluster: bool) -> None:
+        missing = [obj for obj in wanted if not self._is_fresh(obj)]
+        try:
+            each(lambda sweep: self._sweep(*sweep), _sweeps(missing, records, whole_cluster))
+            each(self._read_one, [obj for obj in missing if not self._is_fresh(obj)])
+        except ApiError as error:
+            raise Refusal(f"cannot read Helm's records, so no release can be judged: {error}") from None
+
+    def _sweep(self, kind: Kind, namespace: str, selector: str) -> None:
+        self._api.read_all(kind, namespace, lambda body: self._decode(kind, body), selector)
+
+    def _read_one(self, record: Obj) -> None:
+        body = self._api.read(record.ref)
+        self._decoded.pop(record.uid, None)
+        if body is not None:
+            self._decode(record.kind, body, record.uid)
+
+    def _decode(self, kind: Kind, body: Json, listed_uid: str = "") -> None:
+        """A record that was replaced since it was listed stands in for the listed one."""
+        record = Obj.of(kind, mapping(body, "metadata"))
+        if record_name(record.ref) and not self._is_fresh(record):
+            with self._decoding:
+                try:
+                    self._decoded[record.uid] = read_revision(record, body, self._reader)
+                except RecordError as error:
+                    self._decoded[record.uid] = Damage(record, str(error))
+        if listed_uid:
+            self._decoded[listed_uid] = self._decoded[record.uid]
+
+    def _is_fresh(self, record: Obj) -> bool:
+        return record.uid in self._decoded and self._decoded[record.uid].record.version == record.version
+
+    def _id_of(self, chain: Chain) -> ReleaseId:
+        for record in reversed(chain):
+            if isinstance(revision := self._decoded.get(record.uid), Revision):
+                return revision.release
+        return ReleaseId(chain[0].namespace, _name_and_number(chain[0])[0])
+
+    def _release(self, release_id: ReleaseId, parts: list[tuple[Chain, Chain]]) -> Release:
+        chains, damage, records = [], [], []
+        for chain, wanted in parts:
+            read = [self._decoded[obj.uid] for obj in wanted if obj.uid in self._decoded]
+            revisions = [entry for entry in read if isinstance(entry, Revision)]
+            strays = [entry for entry in revisions if entry.release != release_id]
+            damage += [entry for entry in read if isinstance(entry, Damage)]
+            damage += [Damage(entry.record, "it names another namespace than the newest one") for entry in strays]
+            chains.append(tuple(revisions))
+            records += chain if read else []
+        return Release(release_id, tuple(filter(None, chains)), tuple(records), tuple(damage))
+
+
+def _name_and_number(record: Obj) -> tuple[str, int]:
+    return record_name(record.ref) or ("", 0)
+
+
+def _chains(records: list[Obj]) -> list[Chain]:
+    chains = defaultdict(list)
+    for record in sorted(records, key=_name_and_number):
+        chains[record.kind, record.namespace, _name_and_number(record)[0]].append(record)
+    return list(chains.values())
+
+
+def _sweeps(missing: list[Obj], records: list[Obj], whole_cluster: bool) -> Iterable[tuple[Kind, str, str]]:
+    """The lists that are cheaper than a request for each record: a kind, a namespace and a selector."""
+    for kind in DRIVERS:
+        lacking = [obj for obj in missing if obj.kind == kind]
+        if whole_cluster and len(lacking) >= max(_WORTH_A_LIST, 0.8 * sum(obj.kind == kind for obj in records)):
+            yield kind, "", RECORD_SELECTOR
+            continue
+        if whole_cluster and sum(obj.labels.get("status") != "superseded" for obj in lacking) >= _WORTH_A_LIST:
+            yield kind, "", _CURRENT
+            lacking = [obj for obj in lacking if obj.labels.get("status") == "superseded"]
+        for namespace, amount in Counter(obj.namespace for obj in lacking).items():
+            if amount >= _WORTH_A_LIST:
+                yield kind, namespace, RECORD_SELECTOR

@@ -1,0 +1,83 @@
+"""A look at the cluster: feeds the planner what it asks for, until it has a plan."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+
+from release_gc.kube.api import Api
+from release_gc.kube.errors import ApiError, Forbidden
+from release_gc.kube.parallel import each
+from release_gc.model.errors import Refusal
+from release_gc.model.fields import Json, text
+from release_gc.model.objects import Obj, Ref, ReleaseId
+from release_gc.model.plan import Plan
+from release_gc.plan.planner import make_plan
+from release_gc.plan.request import Request
+from release_gc.plan.view import Blind, View, Wants
+from release_gc.survey.bodies import Bodies
+from release_gc.survey.listings import Listings
+from release_gc.survey.records import Records
+
+
+class Surveyor:
+    """Every look lists afresh. Only what a resourceVersion proves unchanged is kept from the look before."""
+
+    def __init__(self, api: Api, log: Callable[[str], None]) -> None:
+        self._api, self._log = api, log
+        self._records, self._listings, self._bodies = Records(api), Listings(api), Bodies(api)
+        self._record_index: tuple[list[Obj], list[Blind]] = ([], [])
+        self.view: View
+
+    def begin(self, request: Request) -> View:
+        """A view with discovery and the history, and no objects yet."""
+        catalog = self._api.rediscover()
+        self._record_index = self._records.index(request)
+        self.view = View(catalog, self._records.read(request, *self._record_index), self._api.client.now())
+        return self.view
+
+    def look(self, request: Request) -> Plan:
+        started = time.monotonic()
+        plan = self._plan(request)
+        failed = {listing.kind for listing, gap in self.view.listed.items() if gap and not gap.forbidden}
+        if failed and not failed <= self._api.rediscover().resources.keys():
+            plan = self._plan(request)  # a CRD went between discovery and its list
+        self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
+        return plan
+
+    def records_changed(self, request: Request, only: ReleaseId | None = None) -> bool:
+        def relevant(records: list[Obj]) -> list[Obj]:
+            return [obj for obj in records if only in (None, (obj.namespace, obj.labels.get("name")))]
+
+        return relevant(self._records.index(request)[0]) != relevant(self._record_index[0])
+
+    def fetch_wants(self, request: Request) -> None:
+        view = self.view
+        wants, view.wants = view.wants, Wants()
+        if wants.every_revision:
+            view.history = self._records.read(request, *self._record_index, every_revision=True)
+        self._listings.fetch(view, wants.listings)
+        view.bodies.update(self._bodies.fetch(view, wants.bodies.values()))
+        view.probed.update(each(self._probe, wants.probes))
+
+    def read_whole(self, objects: Iterable[Obj]) -> list[Json]:
+        """For a backup: all of them that still exist, or a refusal."""
+        found = []
+        for uid, body in self._bodies.fetch(self.view, objects).items():
+            if isinstance(body, Blind):
+                raise Refusal(f"cannot back up {body.what}: {body.why}; --no-backup goes on without a backup")
+            if text(body, "metadata", "uid") == uid:
+                found.append(body)
+        return found
+
+    def _plan(self, request: Request) -> Plan:
+        view = self.begin(request)
+        while (plan := make_plan(view, request)) is None:
+            self.fetch_wants(request)
+        return plan
+
+    def _probe(self, ref: Ref) -> tuple[Ref, Obj | Blind | None]:
+        try:
+            return ref, self._api.read_metadata(ref)
+        except ApiError as error:
+            return ref, Blind(str(ref), str(error), isinstance(error, Forbidden))

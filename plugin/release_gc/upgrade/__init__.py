@@ -1,0 +1,1 @@
+"""--upgrade and --apply, apart from the collector."""

@@ -1,0 +1,103 @@
+"""--apply: manifests that accompany a chart, stay while it is installed, and go with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from release_gc.actions.edits import write_note
+from release_gc.actions.session import Session
+from release_gc.actions.wait import poll
+from release_gc.helm.files import name_of, read_objects
+from release_gc.helm.manifests import Document
+from release_gc.kube.api import UnknownKind
+from release_gc.kube.errors import ApiError, NotFound
+from release_gc.model import kinds
+from release_gc.model.errors import Refusal
+from release_gc.model.fields import Json, content, mapping
+from release_gc.model.note import COMPANION, NOTE, Note
+from release_gc.model.objects import Obj, Ref, ReleaseId
+from release_gc.model.outcome import Change
+from release_gc.model.wording import without_secrets
+from release_gc.upgrade.journal import Journal
+
+_DISCOVERY_LAG = 10
+_AUTHORED_METADATA = ("labels", "annotations", "finalizers")
+
+
+def read_companions(paths: Sequence[str]) -> list[Document]:
+    documents: list[Document] = []
+    for path in paths:
+        documents += map(Document, read_objects(path))
+        if not all(document.ref.name for document in documents):
+            raise Refusal(f"{name_of(path)} has an object with no metadata.name, which cannot be applied twice")
+    return sorted(documents, key=lambda each: each.ref.kind not in (kinds.NAMESPACE, kinds.CRD))
+
+
+class Companions:
+    def __init__(self, session: Session, journal: Journal, release: ReleaseId, documents: list[Document]) -> None:
+        self._session, self._api, self._journal, self._release = session, session.api, journal, release
+        self.documents = documents
+        self._deferred = documents
+        self._changes = {each: Change("apply", self._place(each), "before Helm and after it") for each in documents}
+
+    def plan(self) -> list[Change]:
+        for document in self.documents:
+            with suppress(UnknownKind):
+                self._refuse_if_taken(self._api.read_metadata(self._place(document)))
+        return list(self._changes.values())
+
+    def apply_what_can_be(self) -> None:
+        """Before Helm and while it works. Only a kind or a namespace that does not exist yet is excused."""
+        if self._deferred:
+            self._api.rediscover()
+            self._deferred = [document for document in self._deferred if self._apply(document)]
+
+    def apply_all(self) -> None:
+        def lacking() -> str:
+            self.apply_what_can_be()
+            return f"the kind or namespace of {self._deferred[0].ref}" if self._deferred else ""
+
+        self._deferred = self.documents
+        poll(self._session, lacking, min(self._session.settings.timeout, _DISCOVERY_LAG))
+        for document in self._deferred:
+            if excuse := self._apply(document):
+                self._changes[document].result = "failed"
+                self._session.fail(self._place(document), f"could not be applied: {excuse}")
+
+    def _apply(self, document: Document) -> str:
+        """Empty on success, or what does not exist yet."""
+        ref = self._changes[document].ref = self._place(document)
+        try:
+            before = self._api.read(ref, document.api_version)
+            self._refuse_if_taken(Obj.of(ref.kind, before["metadata"]) if before else None)
+            self._journal.remember(ref, before)
+            live = Obj.of(ref.kind, self._api.apply(ref, _to_apply(document, ref))["metadata"])
+            write_note(self._api, live, Note(self._release, live.uid, rule=COMPANION))
+        except UnknownKind as error:
+            return str(error)
+        except ApiError as error:
+            if isinstance(error, NotFound) and str(error).startswith("namespaces "):
+                return str(error)
+            self._changes[document].result = "failed"
+            raise Refusal(f"cannot apply {ref}: {without_secrets(str(error), [document.body])}") from None
+        self._changes[document].result = "done"
+        return ""
+
+    def _refuse_if_taken(self, live: Obj | None) -> None:
+        note = Note.on(live) if live else None
+        holder = (live.marks if live else None) or (note.release if note else None)
+        if live and holder not in (None, self._release):
+            raise Refusal(f"{live.ref} is release {holder}'s; take it out of the --apply file")
+
+    def _place(self, document: Document) -> Ref:
+        return self._api.catalog.place(document.ref, self._release.namespace)
+
+
+def _to_apply(document: Document, ref: Ref) -> Json:
+    """A file saved from a cluster carries fields that only the server may set."""
+    written = mapping(document.body, "metadata")
+    metadata = {"name": ref.name, **{key: written[key] for key in _AUTHORED_METADATA if written.get(key)}}
+    if "annotations" in metadata:
+        metadata["annotations"] = {key: value for key, value in mapping(written, "annotations").items() if key != NOTE}
+    return {"apiVersion": document.api_version, "kind": ref.kind.name, "metadata": metadata, **content(document.body)}

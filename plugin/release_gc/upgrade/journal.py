@@ -1,0 +1,72 @@
+"""Changes made around an upgrade, remembered so that they can be put back if Helm fails."""
+
+from __future__ import annotations
+
+from release_gc.actions.recreate import recreate, restore_authorship
+from release_gc.actions.session import Session
+from release_gc.kube.errors import ApiError, Conflict, NotFound
+from release_gc.model.fields import Json, mappings, text
+from release_gc.model.objects import RESOURCE_POLICY, Obj, Ref
+
+_ATTEMPTS = 5
+# Tells our temporary keep from the user's own, should a killed run leave it behind.
+SHIELD = "release-gc/shield"
+
+
+class Journal:
+    def __init__(self, session: Session) -> None:
+        self._session, self._api = session, session.api
+        self._before: dict[Ref, Json | None] = {}
+        self._shielded: dict[Ref, str] = {}
+
+    def remember(self, ref: Ref, live: Json | None) -> None:
+        """Call before the first change; None for an object that is about to be created."""
+        if ref not in self._before:
+            self._session.backup.add([live] if live else [])
+            self._before[ref] = live
+
+    def shield(self, obj: Obj) -> None:
+        """In an upgrade Helm spares a dropped object whose live state says keep."""
+        if not is_kept(obj):
+            self._shielded[obj.ref] = obj.uid
+            self._api.patch_metadata(obj.ref, obj.uid, {"annotations": {RESOURCE_POLICY: "keep", SHIELD: "true"}})
+
+    def lift_shields(self) -> None:
+        for ref, uid in self._shielded.items():
+            try:
+                live = self._api.read_metadata(ref)
+                if live and live.uid == uid and SHIELD in live.annotations:
+                    self._api.patch_metadata(ref, uid, {"annotations": {RESOURCE_POLICY: None, SHIELD: None}})
+            except NotFound:
+                continue
+            except ApiError as error:
+                self._session.fail(ref, f"its temporary {RESOURCE_POLICY} could not be removed: {error}")
+        self._shielded.clear()
+
+    def put_back(self) -> None:
+        for ref, before in reversed(self._before.items()):
+            try:
+                self._put_back(ref, before)
+            except ApiError as error:
+                self._session.fail(ref, f"could not be put back: {error}")
+        self.lift_shields()
+
+    def _put_back(self, ref: Ref, before: Json | None) -> None:
+        for attempt in range(1, _ATTEMPTS + 1):
+            live = self._api.read_metadata(ref)
+            try:
+                if before is None and live:
+                    self._api.delete(ref, live.uid, live.version)
+                elif before and live is None:
+                    recreate(self._api, ref, before, mappings(before, "metadata", "ownerReferences"))
+                elif before and live and live.uid == text(before, "metadata", "uid"):
+                    body = {**before, "metadata": {**before["metadata"], "resourceVersion": live.version}}
+                    restore_authorship(self._api, ref, self._api.replace(ref, body), before)
+                return
+            except Conflict:
+                if attempt == _ATTEMPTS:
+                    raise
+
+
+def is_kept(obj: Obj) -> bool:
+    return obj.annotations.get(RESOURCE_POLICY) == "keep" and SHIELD not in obj.annotations

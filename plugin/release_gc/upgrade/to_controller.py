@@ -1,0 +1,66 @@
+"""An object passes from Helm to a controller: the target drops it, and adds a custom resource that names it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from release_gc.actions.recreate import recreate
+from release_gc.actions.session import Session
+from release_gc.actions.wait import poll, wait_until_gone
+from release_gc.helm.manifests import Document
+from release_gc.model.catalog import Catalog
+from release_gc.model.fields import content, walk
+from release_gc.model.objects import RELEASE_NAME, RELEASE_NAMESPACE, Obj, Ref
+from release_gc.upgrade.journal import is_kept
+
+_CONTROLLER_SECONDS = 15
+
+
+class Succession(NamedTuple):
+    obj: Obj
+    heir: Ref
+    promised: bool  # the heir names it in a field that also names its kind, so one has to exist afterwards
+
+
+def find_successions(catalog: Catalog, added: dict[Ref, Document], dropped: list[Obj]) -> Iterator[Succession]:
+    resources = {ref: document for ref, document in sorted(added.items()) if ref.kind.is_custom}
+    for obj in (obj for obj in dropped if not is_kept(obj)):
+        words = (obj.kind.name.lower(), *(name for name in catalog.resources[obj.kind].short_names if len(name) > 2))
+        found = []
+        for ref, document in resources.items():
+            paths = [path for path, value in walk(content(document.body)) if value == obj.name]
+            if ref.namespace in ("", obj.namespace) and (paths or ref.name == obj.name):
+                found.append(Succession(obj, ref, any(word in path for word in words for path in paths)))
+        yield from sorted(found, key=lambda each: not each.promised)[:1]
+
+
+def complete(session: Session, succession: Succession) -> str:
+    """Helm has spared the object. Let the controller adopt it, or else make room for the controller's own."""
+    api, obj = session.api, succession.obj
+    seconds = min(session.settings.timeout, _CONTROLLER_SECONDS)
+
+    def unadopted() -> str:
+        live = api.read_metadata(obj.ref)
+        return f"a controller to adopt {obj.ref}" if live and live.uid == obj.uid and live.owners == obj.owners else ""
+
+    poll(session, unadopted, seconds)
+    saved = api.read(obj.ref)
+    live = Obj.of(obj.kind, saved["metadata"]) if saved else None
+    if live is None or saved is None or live.uid != obj.uid:
+        return "replaced"
+    if live.owners != obj.owners:
+        if live.marked_by_helm:
+            api.patch_metadata(obj.ref, obj.uid, {"annotations": {RELEASE_NAME: None, RELEASE_NAMESPACE: None}})
+        return "adopted"
+    api.delete(obj.ref, obj.uid, live.version)
+    if wait_until_gone(session, [obj], session.settings.timeout):
+        session.fail(obj.ref, "the upgrade dropped it, but it has not gone")
+        return "failed"
+    if not succession.promised:
+        return "removed"
+    if poll(session, lambda: "" if api.read_metadata(obj.ref) else f"a controller to make {obj.ref}", seconds):
+        return "replaced"
+    recreate(api, obj.ref, saved, [])
+    session.narrator.warn(f"no controller took {obj.ref} over for {succession.heir}, so it was put back as it was")
+    return "put back"

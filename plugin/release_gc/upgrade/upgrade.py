@@ -1,0 +1,161 @@
+"""An upgrade from plan to end: what is done before Helm, after it, and if it fails."""
+
+from __future__ import annotations
+
+import time
+
+from release_gc.actions.session import Session
+from release_gc.helm.manifests import Document
+from release_gc.helm.program import Helm, HelmResult
+from release_gc.helm.records import DRIVERS
+from release_gc.helm.release import Release, Role, State
+from release_gc.model.errors import Refusal
+from release_gc.model.objects import Obj, Ref, ReleaseId
+from release_gc.model.outcome import Change
+from release_gc.model.wording import without_secrets
+from release_gc.plan.request import Request
+from release_gc.survey.surveyor import Surveyor
+from release_gc.upgrade import to_controller, to_helm
+from release_gc.upgrade.companions import Companions
+from release_gc.upgrade.journal import Journal, is_kept
+from release_gc.upgrade.target import render
+
+_CONTROLLER_REACTION = 1
+
+
+class Upgrade:
+    def __init__(
+        self, session: Session, helm: Helm, surveyor: Surveyor, release_id: ReleaseId, companions: list[Document]
+    ) -> None:
+        """Renders the target and reads the cluster, and changes nothing."""
+        self._session, self._helm, self._surveyor, self._id = session, helm, surveyor, release_id
+        self._journal = Journal(session)
+        self._companions = Companions(session, self._journal, release_id, companions)
+        self._request = Request(release_id.namespace, (release_id,))
+        view = surveyor.begin(self._request)
+        self.release = _upgradable(view.history.releases.get(release_id))
+        self._driver = DRIVERS[self.release.records[0].kind] if self.release else ""
+        self._target = render(session, helm, release_id, self.release, self._driver)
+        declared = self._declared_now()
+        self._dropped = self._find_dropped([ref for ref in declared if ref not in self._target])
+        self._takeovers = to_helm.find_takeovers(view, self._target, self._dropped)
+        self._orphans = to_helm.siblings(view, self._takeovers)
+        added = {ref: document for ref, document in self._target.items() if ref not in declared}
+        free = [obj for obj in self._dropped if obj.uid not in {each.owner.uid for each in self._takeovers}]
+        self._successions = list(to_controller.find_successions(view.catalog, added, free))
+        self._changes: dict[Ref | None, Change] = {}
+
+    def plan(self) -> list[Change]:
+        verb = "upgrade" if self.release and self.release.state is State.INSTALLED else "install"
+        changes = [
+            Change(verb, None, f"helm {verb}s {self._id} from {self._session.settings.upgrade}"),
+            *(Change("remove", obj.ref, "the new chart drops it") for obj in self._dropped if not is_kept(obj)),
+            *(Change("remove", obj.ref, "its owner is dropped") for obj in self._orphans),
+            *(Change("take over", t.obj.ref, f"from {t.owner.ref}; it keeps its UID") for t in self._takeovers),
+            *(Change("hand over", s.obj.ref, f"kept for the controller of {s.heir}") for s in self._successions),
+        ]
+        self._changes = {change.ref: change for change in changes}
+        return [*self._changes.values(), *self._companions.plan()]
+
+    def carry_out(self) -> None:
+        if self._surveyor.records_changed(self._request, only=self._id):
+            raise Refusal(f"release {self._id} has changed since the plan; nothing was done, so run the upgrade again")
+        affected = [*self._dropped, *self._orphans, *(each.obj for each in self._takeovers)]
+        self._session.backup.add(self._surveyor.read_whole(affected))
+        try:
+            self._before_helm()
+            self._upgrade()
+        except BaseException:
+            self._journal.put_back()
+            for change in self._session.outcome.changes:
+                change.result = "failed" if change.result == "failed" or not change.ref else "skipped"
+            raise
+        self._after_helm()
+
+    def _declared_now(self) -> list[Ref]:
+        """Helm compares the target with the last deployed revision."""
+        entries = self.release.current[0].entries if self.release and self.release.current else []
+        place = self._session.api.catalog.place
+        return [place(entry.document.ref, self._id.namespace) for entry in entries if entry.role is Role.MANIFEST]
+
+    def _find_dropped(self, refs: list[Ref]) -> list[Obj]:
+        view = self._surveyor.view
+        for namespace in {ref.namespace for ref in refs}:
+            view.want_all_kinds(namespace)
+        self._surveyor.fetch_wants(self._request)
+        for ref in (*refs, *(ref for ref in self._target if ref.namespace in {each.namespace for each in refs})):
+            if gap := view.gap(ref.kind, ref.namespace):
+                raise Refusal(f"cannot tell whether {ref} changes hands: {gap.why}; nothing was changed")
+        dropped = [obj for ref in refs if (obj := view.by_ref.get(ref)) and not obj.deleted]
+        for obj in dropped:
+            if obj.marks not in (None, self._id) and not is_kept(obj):
+                raise Refusal(
+                    f"Helm would delete {obj.ref}, which is now release {obj.marks}'s; "
+                    "annotate it with helm.sh/resource-policy=keep first"
+                )
+        return dropped
+
+    def _before_helm(self) -> None:
+        self._companions.apply_what_can_be()
+        for succession in self._successions:
+            self._journal.shield(succession.obj)
+        for takeover in self._takeovers:
+            self._journal.shield(takeover.owner)
+            self._journal.remember(takeover.obj.ref, self._session.api.read(takeover.obj.ref))
+        self._take_over()
+
+    def _take_over(self) -> None:
+        for takeover in self._takeovers:
+            to_helm.hand_to_helm(self._session.api, takeover, self._id)
+            if not takeover.document.is_kept:  # or the rollback of a failed upgrade would delete it
+                self._journal.shield(takeover.obj._replace(annotations={}))
+
+    def _upgrade(self) -> None:
+        if self._takeovers:
+            time.sleep(_CONTROLLER_REACTION)
+        contested = self._is_contested()
+        result = self._call_helm(force=contested)
+        if not result.ok and not contested and self._is_contested():  # its controller was slower than our look
+            self._take_over()
+            result = self._call_helm(force=True)
+        if not result.ok:
+            documents = (*self._target.values(), *self._companions.documents)
+            secrets = [each.body for each in documents if each.ref.kind.name == "Secret"]
+            complaint = without_secrets(result.complaint, [*secrets, *self._session.backup.objects])
+            raise Refusal(f"helm upgrade failed: {complaint}; what release-gc changed for it is put back")
+
+    def _is_contested(self) -> bool:
+        return any(to_helm.was_taken_back(self._session.api, each) for each in self._takeovers)
+
+    def _call_helm(self, force: bool) -> HelmResult:
+        settings = self._session.settings
+        options = [] if self.release and self.release.state is State.INSTALLED else ["--install"]
+        if force and self._helm.version >= (4, 0):
+            self._session.narrator.warn("the old owner's controller keeps writing, so Helm is given --force-conflicts")
+            options.append("--force-conflicts")
+
+        def meanwhile() -> None:
+            self._session.narrator.progress(f"waiting for helm upgrade {self._id.name}")
+            self._companions.apply_what_can_be()  # a Pod that Helm waits for may need one in the new namespace
+
+        arguments = [self._id.name, settings.upgrade, "--namespace", self._id.namespace, *options, *settings.helm_args]
+        return self._helm.run(["upgrade", *arguments], driver=self._driver, tick=meanwhile)
+
+    def _after_helm(self) -> None:
+        for change in self._changes.values():
+            change.result = "done"
+        self._journal.lift_shields()
+        to_helm.retire_owners(self._session, self._takeovers, self._orphans, self._id)
+        for succession in self._successions:
+            self._changes[succession.obj.ref].result = to_controller.complete(self._session, succession)
+        self._companions.apply_all()
+
+
+def _upgradable(release: Release | None) -> Release | None:
+    for record, why in release.flaws() if release else ():
+        raise Refusal(f"{record.ref}: {why}; nothing was changed")
+    if release and release.state is State.IN_PROGRESS:
+        raise Refusal(f"release {release.id} is {release.status}; wait, roll it back, or end it with --uninstall")
+    if release and not release.is_stored_at_home:
+        raise Refusal(f"release {release.id} is stored where the helm program would not find it; use what installed it")
+    return release
