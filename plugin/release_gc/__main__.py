@@ -1,0 +1,5 @@
+import sys
+
+from release_gc.cli.main import main
+
+sys.exit(main())

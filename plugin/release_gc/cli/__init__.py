@@ -1,0 +1,1 @@
+"""From flags and the environment to Settings; the question; the exit status."""

@@ -1,0 +1,69 @@
+"""Runs the job, reports however it ends, and gives the exit status."""
+
+from __future__ import annotations
+
+import gc
+import re
+import signal
+import traceback
+
+from release_gc.cli.question import Question
+from release_gc.model.errors import Refusal, UsageError
+from release_gc.model.outcome import Outcome
+from release_gc.model.plan import Problem
+from release_gc.model.settings import Settings
+from release_gc.report.console import Console
+from release_gc.report.reporter import Reporter
+from release_gc.run.clean import clean
+from release_gc.run.job import Job, connect
+
+DONE, FAILED, FOUND = 0, 1, 3
+
+
+def execute(settings: Settings) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(200_000)  # a cluster's index is millions of objects, and none of them garbage
+    console, outcome = Console(settings.debug), Outcome()
+    reporter = Reporter(settings, console, outcome)
+    try:
+        _start(connect(settings, console, reporter, Question(settings, console), outcome))
+        status = _exit_status(settings, outcome)
+    except Refusal as refusal:
+        outcome.failures.append(Problem("", str(refusal)))
+        status = refusal.exit_status
+    except KeyboardInterrupt:
+        advice = "the same command finishes the job" if outcome.acted else "nothing was changed"
+        outcome.failures.append(Problem("", f"interrupted; {advice}"))
+        status = FAILED
+    except Exception as error:  # the user still needs to hear what was done, and where the backup is
+        for line in "".join(traceback.format_tb(error.__traceback__)).splitlines():
+            console.debug(line)
+        outcome.failures.append(Problem("", f"a bug in release-gc ({type(error).__name__}); --debug shows where"))
+        status = FAILED
+    reporter.finish()
+    return status
+
+
+def report_bad_usage(error: UsageError, argv: list[str]) -> int:
+    """A script that asked for a document gets one, even though the flags could not be read."""
+    asked = re.search(r"(?:^| )(?:-o|--output)[ =]?(json|yaml)(?: |$)", " ".join(argv))
+    outcome = Outcome(failures=[Problem("", str(error))])
+    Reporter(Settings(output=asked[1] if asked else "table"), Console(), outcome).finish()
+    return error.exit_status
+
+
+def _start(job: Job) -> None:
+    settings = job.session.settings
+    if not (settings.restore or settings.upgrade):
+        return clean(job)
+    from release_gc.run import side_jobs
+
+    return side_jobs.restore(job) if settings.restore else side_jobs.upgrade(job)
+
+
+def _exit_status(settings: Settings, outcome: Outcome) -> int:
+    plan = outcome.plan
+    if settings.check and (plan.removals or plan.missing or any(item.stuck for item in plan.items)):
+        return FOUND
+    troubled = outcome.all_failures or (settings.check and plan.unknown)
+    return FAILED if troubled and not settings.best_effort else DONE

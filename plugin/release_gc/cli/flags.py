@@ -1,0 +1,161 @@
+"""The flags and their help. It imports next to nothing, so that --help is quick."""
+
+from __future__ import annotations
+
+import argparse
+
+from release_gc import __version__
+from release_gc.model.errors import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+FORMATS = ("table", "wide", "tree", "json", "yaml", "name")
+_SWITCH: dict[str, Any] = {"action": "store_true"}
+_DESCRIPTION = """Find what a Helm release left behind, show why, and remove it.
+
+NAME is a release, or NAMESPACE/NAME. With no NAME it covers the namespace:
+every release found there, and what dangles or is stuck in it. A run prints its
+plan, asks once, saves a backup, removes, waits, and looks again."""
+_EPILOG = """examples:
+  %(prog)s shop -n apps --dry-run        see what shop left
+  %(prog)s shop -n apps --include kept   remove it, kept objects too
+  %(prog)s shop -n apps --uninstall      uninstall and clean up in one go
+  %(prog)s -n apps                       a whole namespace, even a stuck one
+  %(prog)s -A --check                    for a nightly job
+
+exit status: 0 done, or nothing to do; 1 an error, or a removal that did not
+finish; 2 wrong usage, or consent is needed; 3 --check found something."""
+
+
+def _value(metavar: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": metavar, **more}
+
+
+def _repeated(metavar: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": metavar, "action": "append", "default": [], **more}
+
+
+# For each group: the spellings, how the flag is read, and its help. Helm's spelling of a flag comes last.
+FLAGS: dict[str, list[tuple[str, dict[str, Any], str]]] = {
+    "what to cover": [
+        ("-n --namespace", _value("NS"), "the namespace; by default the context's"),
+        ("-A --all-namespaces", _SWITCH, "every namespace"),
+        (
+            "--include",
+            _repeated("CLASS,..."),
+            "also remove: kept, data, crds, namespace, history; all for those five; likely",
+        ),
+        ("--exclude", _repeated("KIND/NAME"), "spare these, and whatever would take them along; wildcards work"),
+        ("--only", _repeated("KIND/NAME"), "act on nothing else"),
+        (
+            "--from",
+            _repeated("FILE", dest="sources"),
+            "more evidence: manifests, saved release Secrets or a backup; - is stdin",
+        ),
+        ("--ignore-not-found", _SWITCH, "a NAME with no trace is no error"),
+    ],
+    "how to run": [
+        ("--dry-run", _SWITCH, "print the plan, and write nothing"),
+        ("--check", _SWITCH, "the same; exit 3 if something would go, is stuck or is missing"),
+        ("-y --yes", _SWITCH, "do not ask"),
+        ("-o --output", _value("FORMAT", default="table"), ", ".join(FORMATS)),
+        ("--timeout", _value("TIME", default="120s"), "the bound on each wait (default 120s)"),
+        ("--best-effort", _SWITCH, "go on after a failure, list the failures, and exit 0"),
+        ("--remove-finalizer", _repeated("PATTERN"), "release stuck objects from matching finalizers"),
+        ("--no-backup", _SWITCH, "run without a backup"),
+        ("--restore", _value("FILE"), "undo a run from its backup"),
+    ],
+    "uninstall and upgrade": [
+        ("--uninstall", _SWITCH, "uninstall first, then remove the leftovers and the history"),
+        ("--keep-history", _SWITCH, "with --uninstall: leave the history"),
+        ("--no-hooks", _SWITCH, "with --uninstall: run no delete hooks"),
+        ("--no-helm", _SWITCH, "with --uninstall: delete the manifest's objects without Helm"),
+        (
+            "--upgrade",
+            _value("CHART"),
+            "upgrade without losing an object that changes hands; Helm's arguments follow --",
+        ),
+        ("--apply", _repeated("FILE"), "with --upgrade: manifests that accompany the chart, and go with it"),
+    ],
+    "connection": [
+        ("--kubeconfig", _value("FILE"), "the kubeconfig"),
+        ("--context --kube-context", _value("NAME"), "the kubeconfig's context"),
+        ("--cluster", _value("NAME"), "the kubeconfig's cluster"),
+        ("--user", _value("NAME"), "the kubeconfig's user"),
+        ("-s --server --kube-apiserver", _value("URL"), "the API server"),
+        ("--token --kube-token", _value("TOKEN"), "a bearer token"),
+        ("--certificate-authority --kube-ca-file", _value("FILE"), "the server's CA"),
+        ("--client-certificate", _value("FILE"), "a client certificate"),
+        ("--client-key", _value("FILE"), "its key"),
+        ("--tls-server-name --kube-tls-server-name", _value("NAME"), "the name in the server's certificate"),
+        (
+            "--insecure-skip-tls-verify --kube-insecure-skip-tls-verify",
+            {**_SWITCH, "dest": "insecure"},
+            "do not check that certificate",
+        ),
+        ("--as --kube-as-user", _value("USER", dest="as_user"), "impersonate a user"),
+        ("--as-group --kube-as-group", _repeated("GROUP"), "impersonate a group"),
+        ("--as-uid", _value("UID"), "impersonate a UID"),
+        ("--request-timeout", _value("TIME", default="20s"), "the bound on each request (default 20s)"),
+        ("--qps", _value("N"), "at most so many requests a second"),
+        ("--burst-limit", _value("N"), "after a first burst of so many"),
+    ],
+    "other": [
+        ("--debug", _SWITCH, "show requests and timings"),
+        ("--version", {"action": "version", "version": f"release-gc {__version__}"}, "print the version"),
+        ("-h --help", {"action": "help"}, "print this help"),
+    ],
+}
+SPELLINGS = {name: how for group in FLAGS.values() for names, how, _ in group for name in names.split()}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see {self.prog} --help")
+
+
+def parse(program: str, argv: list[str]) -> argparse.Namespace:
+    ours, helm_args = (argv[: argv.index("--")], argv[argv.index("--") + 1 :]) if "--" in argv else (argv, [])
+    parser = _build(program)
+    flags, unknown = parser.parse_known_intermixed_args([word for each in ours for word in _plain_switch(each)])
+    if unknown:  # only its name, since the value may be a token
+        parser.error(f"unknown flag {unknown[0].partition('=')[0]}")
+    flags.helm_args = helm_args
+    return flags
+
+
+def _build(program: str) -> _Parser:
+    parser = _Parser(
+        prog=program,
+        usage="%(prog)s [NAME...] [-n NAMESPACE | -A] [flags]",
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30, width=80),
+        add_help=False,
+        allow_abbrev=False,
+    )
+    parser.add_argument("names", nargs="*", help=argparse.SUPPRESS)
+    for title, flags in FLAGS.items():
+        group = parser.add_argument_group(title)
+        for spellings, how, text in flags:
+            names = spellings.split()
+            helms = names[-1:] if names[-1].startswith("--kube-") else []
+            kubectls = [name for name in names if name not in helms]
+            shown, hidden = (helms, kubectls) if helms and program.startswith("helm") else (kubectls, helms)
+            options = {"dest": next(name for name in names if name[1] == "-")[2:].replace("-", "_"), **how}
+            group.add_argument(*shown, help=text, **options)
+            if hidden:
+                group.add_argument(*hidden, help=argparse.SUPPRESS, **options)
+    return parser
+
+
+def _plain_switch(word: str) -> list[str]:
+    """Go's flags take --switch=true, and kubectl's --dry-run takes client or server."""
+    name, has_value, value = word.partition("=")
+    if not has_value or SPELLINGS.get(name, {}).get("action") != "store_true":
+        return [word]
+    if value.lower() in ("true", "1") or (name == "--dry-run" and value in ("client", "server")):
+        return [name]
+    return [] if value.lower() in ("false", "0") else [word]

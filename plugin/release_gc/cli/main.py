@@ -1,0 +1,36 @@
+"""The entry point. Everything heavy is imported after the flags are read."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from release_gc.cli import flags
+from release_gc.model.errors import UsageError
+
+
+def main() -> int:
+    argv = sys.argv[1:]
+    if argv[:1] == ["__complete"]:  # no release can have this name
+        from release_gc.cli.complete import complete
+
+        return complete(argv[1:])
+    program = program_name()
+    try:
+        parsed = flags.parse(program, argv)
+        from release_gc.cli.settings import read_settings
+
+        settings = read_settings(program, parsed)
+        from release_gc.cli.execute import execute
+
+        return execute(settings)
+    except UsageError as error:
+        from release_gc.cli.execute import report_bad_usage
+
+        return report_bad_usage(error, argv)
+    except KeyboardInterrupt:
+        return 1
+
+
+def program_name() -> str:
+    return "helm release-gc" if os.environ.get("HELM_PLUGIN_NAME") else "kubectl release-gc"

@@ -1,0 +1,38 @@
+"""The one question."""
+
+from __future__ import annotations
+
+import sys
+
+from release_gc.model.errors import UsageError
+from release_gc.model.settings import Settings
+from release_gc.model.wording import printable
+from release_gc.report.console import Console
+
+
+class Question:
+    def __init__(self, settings: Settings, console: Console) -> None:
+        self._settings, self._console = settings, console
+        stdin_is_data = "-" in (*settings.sources, *settings.apply, settings.restore)
+        has_terminal = sys.stderr.isatty() if stdin_is_data else sys.stdin is not None and sys.stdin.isatty()
+        self.will_ask = has_terminal and not settings.yes
+
+    def require(self, question: str) -> None:
+        if self._settings.yes:
+            return
+        if not self.will_ask:
+            raise UsageError("there is no terminal to ask on, so nothing was changed; add --yes to go ahead")
+        self._console.say("")
+        if _ask(f"{printable(question)} [y/N] ").strip().lower() not in ("y", "yes"):
+            raise UsageError("stopped, since the answer was not yes")
+
+
+def _ask(prompt: str) -> str:
+    print(prompt, end="", file=sys.stderr, flush=True)
+    try:
+        if sys.stdin.isatty():
+            return sys.stdin.readline()
+        with open("/dev/tty") as terminal:  # stdin was a file for --from
+            return terminal.readline()
+    except (OSError, UnicodeError):
+        return ""

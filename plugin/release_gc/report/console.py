@@ -1,0 +1,96 @@
+"""The two streams: results on stdout, and progress and warnings on stderr."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple, TextIO
+
+from release_gc.model.wording import printable
+
+_LOG_EVERY = 15
+_QUIET_START = 1
+_COLOURS = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
+
+
+class Style(NamedTuple):
+    """How a stream is shown. A width of 0 means that lines are not wrapped."""
+
+    width: int = 0
+    colour: bool = False
+
+    @staticmethod
+    def of(stream: TextIO) -> Style:
+        if not stream.isatty():
+            return Style()
+        columns = os.environ.get("COLUMNS", "")
+        width = int(columns) if columns.isdecimal() else os.get_terminal_size(stream.fileno()).columns
+        return Style(width, not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
+
+    def paint(self, text: str, colour: str) -> str:
+        return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m" if self.colour else text
+
+
+class Console:
+    def __init__(self, debug: bool = False) -> None:
+        self._debug = debug
+        self._lock = threading.RLock()
+        self._started = self._last_line = time.monotonic()
+        self._progress_shown = False
+        self._warned: set[str] = set()
+        self.out, self.err = Style.of(sys.stdout), Style.of(sys.stderr)
+        self.out_is_terminal = sys.stdout.isatty()
+
+    def result(self, lines: Iterable[str]) -> None:
+        """The lines are printed as they are, so whoever makes them filters the cluster's text."""
+        self._write(sys.stdout, lines)
+
+    def aside(self, lines: Iterable[str]) -> None:
+        self._write(sys.stderr, lines)
+
+    def say(self, message: str) -> None:
+        self.aside([printable(message)])
+
+    def warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self.aside([f"{self.err.paint('warning:', 'yellow')} {printable(message)}"])
+
+    def error(self, message: str) -> None:
+        self.aside([f"{self.err.paint('error:', 'red')} {printable(message)}"])
+
+    def debug(self, message: str) -> None:
+        if self._debug:
+            self.say(f"debug: {time.monotonic() - self._started:7.3f} {message}")
+
+    def progress(self, message: str) -> None:
+        """One line that rewrites itself on a terminal, and a line now and then in a log."""
+        quiet = time.monotonic() - self._last_line
+        if not sys.stderr.isatty():
+            if quiet >= _LOG_EVERY:
+                self.say(f"still {message}")
+        elif quiet >= _QUIET_START:
+            line = printable(f"{quiet:3.0f}s {message}")[: (self.err.width or 80) - 1]
+            with self._lock:
+                self._emit(sys.stderr, f"\r{line.ljust((self.err.width or 80) - 1)}")
+                self._progress_shown = True
+
+    def _write(self, stream: TextIO, lines: Iterable[str]) -> None:
+        with self._lock:
+            if self._progress_shown:
+                self._emit(sys.stderr, f"\r{' ' * ((self.err.width or 80) - 1)}\r")
+            self._progress_shown, self._last_line = False, time.monotonic()
+            self._emit(stream, "".join(f"{line}\n" for line in lines))
+
+    @staticmethod
+    def _emit(stream: TextIO, text: str) -> None:
+        try:
+            stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
+            stream.flush()
+        except BrokenPipeError:  # the reader has seen enough, which must not stop a removal half way
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,0 +1,73 @@
+"""A run as the one document of -o json and -o yaml. Keys may be added, and never changed."""
+
+from __future__ import annotations
+
+import json
+
+from release_gc.model.fields import Json
+from release_gc.model.objects import Ref
+from release_gc.model.outcome import Outcome
+from release_gc.model.plan import Item
+from release_gc.model.times import format_time
+
+VERSION = 1
+
+
+def as_text(outcome: Outcome, output: str, command: str) -> str:
+    """Both forms escape all but printable ASCII, so the cluster's text is safe as it is."""
+    fields = _document(outcome, command)
+    if output == "json":
+        return json.dumps(fields, indent=2).replace("\x7f", "\\u007f")
+    import yaml
+
+    return yaml.safe_dump(fields, sort_keys=False).rstrip("\n")
+
+
+def _document(outcome: Outcome, command: str) -> Json:
+    plan = outcome.plan
+    return {
+        "version": VERSION,
+        "complete": outcome.looked and not plan.unknown,
+        "context": outcome.context or None,
+        "backup": outcome.backup,
+        "releases": [{"name": r.id.name, "namespace": r.id.namespace, "status": r.status} for r in plan.releases],
+        "items": [_item(item, outcome, command) for item in plan.items],
+        "missing": [
+            {"apiVersion": each.api_version, **_place(each.ref), "release": each.release.name} for each in plan.missing
+        ],
+        "changes": [
+            {"action": each.action, **_place(each.ref), "detail": each.detail, "result": each.result}
+            for each in outcome.changes
+        ],
+        "notes": list(plan.remarks),
+        "unknown": [problem._asdict() for problem in plan.unknown],
+        "failures": [problem._asdict() for problem in outcome.all_failures],
+    }
+
+
+def _place(ref: Ref | None) -> Json:
+    return {
+        "kind": ref and ref.kind.name,
+        "namespace": ref.namespace or None if ref else None,
+        "name": ref and ref.name,
+    }
+
+
+def _item(item: Item, outcome: Outcome, command: str) -> Json:
+    stuck = item.stuck
+    return {
+        "apiVersion": item.api_version,
+        **_place(item.obj.ref),
+        "uid": item.obj.uid,
+        "release": item.release and item.release.name,
+        "releaseNamespace": item.release and item.release.namespace,
+        "action": "remove" if item.goes else "hold",
+        "evidence": [reason._asdict() for reason in item.evidence],
+        "holds": [reason._asdict() for reason in item.holds],
+        "result": outcome.results.get(item.obj.uid, "stuck" if stuck and not item.goes else None),
+        "wayOut": item.way_out or None,
+        "goesWith": item.goes_with or None,
+        "created": format_time(item.obj.created),
+        "revision": item.revision or None,
+        "stuck": stuck and {"why": stuck.detail, "command": f"{command} {stuck.way_out}" if stuck.way_out else None},
+    }

@@ -1,0 +1,107 @@
+"""Decides what is printed when, for each -o."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Callable
+
+from release_gc.model.outcome import Outcome
+from release_gc.model.plan import Item, Plan
+from release_gc.model.settings import Settings
+from release_gc.model.wording import count, printable, some
+from release_gc.report.columns import wrap
+from release_gc.report.console import Console, Style
+from release_gc.report.document import as_text
+from release_gc.report.phrases import nothing_found, sections
+from release_gc.report.table import changes_table, table
+from release_gc.report.tree import tree
+
+_FOR_PEOPLE = ("table", "wide", "tree")
+_MOST_FAILURES = 20
+
+
+class Reporter:
+    def __init__(self, settings: Settings, console: Console, outcome: Outcome) -> None:
+        self._settings, self._console, self._outcome = settings, console, outcome
+
+    def show_plan(self, plan: Plan, namespace: str, will_ask: bool) -> None:
+        self._show(lambda style: self._plan_lines(plan, namespace, style), will_ask)
+        self._warnings(plan)
+
+    def show_changes(self, heading: str, will_ask: bool) -> None:
+        title = printable(f"{heading}, context {self._outcome.context}")
+        self._show(lambda style: [style.paint(title, "bold"), *changes_table(self._outcome.changes, style)], will_ask)
+
+    def finish(self) -> None:
+        """The last word, also after an error or an interrupt."""
+        outcome, console, settings = self._outcome, self._console, self._settings
+        if settings.output in ("json", "yaml"):
+            console.result([as_text(outcome, settings.output, settings.command)])
+        if settings.output == "name":
+            console.result(self._names())
+        self._warnings(outcome.plan)
+        if outcome.acted:
+            console.say(self._summary())
+        failures = outcome.all_failures
+        for problem in failures[:_MOST_FAILURES]:
+            console.error(str(problem))
+        if len(failures) > _MOST_FAILURES:
+            console.error(f"and {len(failures) - _MOST_FAILURES} more failures, which -o json lists")
+        if outcome.backup:
+            console.say(f"To undo: {outcome.undo_command} --restore {shlex.quote(outcome.backup)}")
+
+    def _show(self, render: Callable[[Style], list[str]], will_ask: bool) -> None:
+        if self._settings.output in _FOR_PEOPLE:
+            self._console.result(render(self._console.out))
+        # Nobody should be asked about a plan that went into a file or is yet to be printed.
+        if will_ask and (self._settings.output not in _FOR_PEOPLE or not self._console.out_is_terminal):
+            self._console.aside(render(self._console.err))
+
+    def _plan_lines(self, plan: Plan, namespace: str, style: Style) -> list[str]:
+        settings, context = self._settings, self._outcome.context
+        lines: list[str] = []
+        for section in sections(plan, context, namespace, show_empty=bool(settings.names)):
+            heading = (style.paint(line, "bold") for line in wrap(section.heading, style.width))
+            lines += [*([""] if lines else []), *heading]
+            if settings.output == "tree":
+                lines += tree(section, style)
+            else:
+                lines += table(plan, section, style, settings.command, settings.output == "wide")
+        if not plan.removals and not plan.failures and not any(each.to_uninstall for each in plan.releases):
+            sentences = nothing_found(plan, context, bool(settings.names))
+            lines += [
+                *([""] if lines else []),
+                *(line for each in sentences for line in wrap(printable(each), style.width)),
+            ]
+        return lines
+
+    def _warnings(self, plan: Plan) -> None:
+        for problem in plan.unknown[:_MOST_FAILURES]:
+            self._console.warn(f"could not read {problem}")
+        for remark in plan.remarks:
+            self._console.warn(remark)
+
+    def _names(self) -> list[str]:
+        outcome = self._outcome
+        chosen = (i for i in outcome.plan.removals if not outcome.acted or outcome.results.get(i.obj.uid) == "removed")
+        return [printable(f"{item.obj.kind.name.lower()}{_group(item)}/{item.obj.name}") for item in chosen]
+
+    def _summary(self) -> str:
+        outcome = self._outcome
+        if outcome.changes:
+            tally = Counter(change.result for change in outcome.changes if change.result)
+            return ", ".join(f"{amount} {result}" for result, amount in tally.items()).capitalize() + "."
+        undone = [str(i.obj.ref) for i in outcome.plan.items if outcome.results.get(i.obj.uid, "removed") != "removed"]
+        removed = sum(result == "removed" for result in outcome.results.values())
+        held = sum(not item.goes and item.obj.uid not in outcome.results for item in outcome.plan.items)
+        parts = [
+            f"Removed {count(removed, 'object')}",
+            *([f"{held} held"] if held else []),
+            *([f"{len(undone)} not removed: {some(undone, 5)}"] if undone else []),
+        ]
+        return "; ".join(parts) + "."
+
+
+def _group(item: Item) -> str:
+    return f".{item.obj.kind.group}" if item.obj.kind.group else ""
