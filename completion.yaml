@@ -5,9 +5,14 @@ flags:
   - apply
   - as
   - as-group
+  - as-uid
   - best-effort
   - burst-limit
+  - certificate-authority
   - check
+  - client-certificate
+  - client-key
+  - cluster
   - context
   - debug
   - dry-run
@@ -17,6 +22,7 @@ flags:
   - help
   - ignore-not-found
   - include
+  - insecure-skip-tls-verify
   - keep-history
   - kubeconfig
   - "n"
@@ -29,10 +35,16 @@ flags:
   - output
   - qps
   - remove-finalizer
+  - request-timeout
   - restore
+  - s
+  - server
   - timeout
+  - tls-server-name
+  - token
   - uninstall
   - upgrade
+  - user
   - version
   - "y"
   - "yes"

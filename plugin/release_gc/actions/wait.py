@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from release_gc.actions.session import Session
 from release_gc.kube.api import Api
@@ -56,13 +56,16 @@ def _batches(group: list[Obj]) -> list[list[Obj]]:
 
 def _remaining(api: Api, batch: list[Obj]) -> list[Obj]:
     first = batch[0]
-    found: Sequence[Obj | None]
     try:
-        found = api.index(first.kind, first.namespace) if len(batch) > 1 else [api.read_metadata(first.ref)]
+        if len(batch) == 1:
+            live = api.read_metadata(first.ref)
+            found = [live] if live else []
+        else:
+            found = api.index(first.kind, first.namespace)
     except ApiError:
         return [] if first.kind.is_custom and _kind_is_gone(api, first) else batch
     uids = {obj.uid for obj in batch}
-    return [obj for obj in found if obj and obj.uid in uids]
+    return [obj for obj in found if obj.uid in uids]
 
 
 def _kind_is_gone(api: Api, obj: Obj) -> bool:
