@@ -94,8 +94,8 @@ for _name, _pattern in (
     _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})$"), None)
 _Loader.add_constructor(_TAG + "null", lambda loader, node: None)
 _Loader.add_constructor(_TAG + "bool", lambda loader, node: node.value in _TRUE)
-_Loader.add_constructor(_TAG + "int", lambda loader, node: loader.construct_yaml_int(node))
-_Loader.add_constructor(_TAG + "float", lambda loader, node: loader.construct_yaml_float(node))
+_Loader.yaml_constructors[_TAG + "int"] = _Loader.construct_yaml_int
+_Loader.yaml_constructors[_TAG + "float"] = _Loader.construct_yaml_float
 _Loader.yaml_constructors[None] = _by_shape
 
 
