@@ -72,12 +72,12 @@ class Proxy:
         config["clusters"][0]["cluster"]["server"] = self.server
         return config
 
-    def on(self, method, pattern, fault, times=None, skip=0):
+    def on(self, method, pattern, fault, times=None, skip=0, helms_too=False):
         """Apply `fault` to the tool's requests whose path has the regular expression; by default to all of them."""
         seen = count(-skip)
 
         def rule(request):
-            if request.is_ours and request.method == method and re.search(pattern, request.path):
+            if (helms_too or request.is_ours) and request.method == method and re.search(pattern, request.path):
                 number = next(seen)
                 return fault if number >= 0 and (times is None or number < times) else None
         self.rules.append(rule)
