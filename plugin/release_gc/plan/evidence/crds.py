@@ -8,6 +8,7 @@ from release_gc.helm.release import Role
 from release_gc.model.kinds import CRD
 from release_gc.model.objects import HOOK, Obj
 from release_gc.plan.facts.profile import profile_of
+from release_gc.plan.facts.programs import created_by_helm
 from release_gc.plan.inquiry import Finding, Inquiry, once_per_pass
 from release_gc.plan.lifetime import CLOCK_SKEW
 from release_gc.plan.subject import Subject
@@ -28,7 +29,7 @@ def find(inquiry: Inquiry) -> Iterator[Finding]:
 def _of_the_chart(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
     for declaration in subject.dropped_as(Role.CRDS):
         obj = inquiry.view.find(declaration.ref)
-        if obj and _created_by_helm(obj):
+        if obj and created_by_helm(obj):
             began = _install_began(inquiry, subject)
             detail = f"in crds/ of {declaration.origin}"
             doubt = _TOO_EARLY if obj.created < began else ""
@@ -52,17 +53,10 @@ def _of_subcharts(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
             yield Finding(obj, subject, "crds", detail, doubt, earliest=began, dropped=life.end)
 
 
-def _created_by_helm(obj: Obj) -> bool:
-    """Helm 4 also applies crds/ to a CRD that exists, so being a manager is not enough."""
-    first = min((each.time for each in obj.managers if each.is_helm and each.wrote_content), default=None)
-    others = [each.time for each in obj.managers if not each.is_helm and each.wrote_content]
-    return first is not None and (not others or first < min(others) and first <= obj.created + 1)  # noqa: RUF021
-
-
 @once_per_pass
 def _helm_crds(inquiry: Inquiry) -> list[Obj]:
     crds = (obj for obj in inquiry.view.seen(CRD) if not obj.marks and HOOK not in obj.annotations)
-    return sorted(filter(_created_by_helm, crds), key=lambda obj: (-obj.created, obj.name))
+    return sorted(filter(created_by_helm, crds), key=lambda obj: (-obj.created, obj.name))
 
 
 def _install_began(inquiry: Inquiry, subject: Subject) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from release_gc.model.kinds import NAMESPACE
 from release_gc.model.objects import Ref
+from release_gc.plan.facts.programs import created_by_helm
 from release_gc.plan.facts.system import is_system
 from release_gc.plan.inquiry import Finding, Inquiry
 
@@ -18,8 +19,7 @@ def find(inquiry: Inquiry) -> Iterator[Finding]:
         obj = inquiry.view.find(Ref(NAMESPACE, "", subject.id.namespace))
         if obj is None or is_system(obj):
             continue
-        # Helm 4 also becomes a manager of a namespace that was there before, but later than its creation.
-        if any(manager.is_helm and manager.time <= obj.created + 1 for manager in obj.managers):
+        if created_by_helm(obj):
             earliest = subject.lifetime.prelude - _HELM_PRELUDE
             yield Finding(obj, subject, "namespace", "the release's namespace, made by Helm", earliest=earliest)
         elif asked:

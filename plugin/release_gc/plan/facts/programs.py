@@ -47,6 +47,13 @@ def authors(obj: Obj) -> list[Manager]:
     return [manager for manager in managers if manager.wrote_content or not has_content]
 
 
+def created_by_helm(obj: Obj) -> bool:
+    """Helm 4 also applies a CRD or a namespace that exists, and is then a manager too: a later one, or with no time."""
+    first = min((each.time for each in obj.managers if each.is_helm and each.time), default=0)
+    others = [each.time for each in obj.managers if not each.is_helm and not is_kubernetes(each)]
+    return bool(first) and (not others or (first < min(others) and first <= obj.created + 1))
+
+
 def containers(kind: Kind, body: Json) -> list[Json]:
     template = pod_template(kind, body)
     return [*mappings(template, "spec", "containers"), *mappings(template, "spec", "initContainers")]

@@ -1,0 +1,214 @@
+"""A cluster written down as data, for the planner, which does no I/O.
+
+world.release("shop", [config_map("seed", annotations=hook())])     # installed at START, uninstalled at END
+world.add(config_map("notes"))
+assert world.plan("shop").removed == {"ConfigMap/seed"}
+"""
+
+import copy
+import json
+from itertools import count
+
+from release_gc.helm.manifests import ManifestReader
+from release_gc.helm.release import Hook, Release, Revision
+from release_gc.model import kinds
+from release_gc.model.catalog import Catalog, Resource
+from release_gc.model.kinds import Kind
+from release_gc.model.objects import HOOK, RESOURCE_POLICY, Obj, ReleaseId
+from release_gc.model.times import format_time
+from release_gc.plan.planner import make_plan
+from release_gc.plan.request import Pattern, Request
+from release_gc.plan.view import Blind, History, View, Wants
+from tests.harness import objects
+
+NS, GROUP = "apps", "shop.test"
+START = 1_700_000_000
+BEFORE, DURING, END, AFTER, NOW = (START + seconds for seconds in (-5000, 50, 5000, 6000, 9000))
+KUBERNETES = "kube-controller-manager"
+CLUSTER_SCOPED = {
+    *kinds.CALLERS,
+    kinds.NAMESPACE,
+    kinds.NODE,
+    kinds.VOLUME,
+    kinds.CLUSTER_ROLE,
+    kinds.CLUSTER_ROLE_BINDING,
+    kinds.CRD,
+    kinds.PRIORITY_CLASS,
+    kinds.STORAGE_CLASS,
+}
+BUILT_IN = {
+    *CLUSTER_SCOPED,
+    *kinds.WORKLOADS,
+    kinds.CLAIM,
+    kinds.CONFIG_MAP,
+    kinds.SECRET,
+    kinds.SERVICE,
+    kinds.ROLE,
+    kinds.SERVICE_ACCOUNT,
+    kinds.ROLE_BINDING,
+    kinds.INGRESS,
+    kinds.LEASE,
+}
+
+
+def custom(kind, name, ns=None, **more):
+    return objects.resource(f"{GROUP}/v1", kind, name, ns, **more)
+
+
+def lease(name, ns=None, *, holder, renewed=END, **meta):
+    body = objects.lease(name, ns, holder=holder, **meta)
+    body["spec"]["renewTime"] = format_time(renewed)
+    return body
+
+
+def kind_of(body):
+    return Kind.of(body["apiVersion"], body["kind"])
+
+
+def _place(body):
+    return body["kind"], body["metadata"].get("namespace"), body["metadata"]["name"]
+
+
+class Verdicts:
+    """A plan by label. The history and the namespace are left out of `held`, since nearly every plan holds them."""
+
+    def __init__(self, plan):
+        self.plan = plan
+        self.items = {item.obj.ref.label(NS): item for item in plan.items}
+        self.removed = {label for label, item in self.items.items() if item.goes}
+        self.held = {
+            label: {hold.rule for hold in item.holds}
+            for label, item in self.items.items()
+            if not item.goes and item.evidence[0].rule not in ("history", "namespace")
+        }
+
+
+class World:
+    def __init__(self):
+        self.bodies, self.releases, self.silent = [], {}, {}
+        self.hidden = {}  # (kind, namespace) -> forbidden; an empty namespace hides the kind everywhere
+        self.history_gaps = ()
+        self.resources = {kind: self._resource(kind, kind not in CLUSTER_SCOPED) for kind in BUILT_IN}
+        self._serial = count(1)
+
+    def add(self, *bodies, by="kubectl-create", at=DURING, ns=NS):
+        """Store objects as written by the field manager `by`, and return the last."""
+        for body in map(copy.deepcopy, bodies):
+            kind, meta = kind_of(body), body["metadata"]
+            if kind == kinds.CRD:
+                spec = body["spec"]
+                defined = Kind(spec["group"], spec["names"]["kind"])
+                self.resources[defined] = self._resource(defined, spec["scope"] == "Namespaced")
+            if self.resources.setdefault(kind, self._resource(kind, True)).namespaced:
+                meta.setdefault("namespace", ns)
+            meta.update(uid=f"uid-{next(self._serial)}", resourceVersion="1", creationTimestamp=format_time(at))
+            fields = {f"f:{key}": {} for key in body if key not in ("apiVersion", "kind", "metadata")}
+            fields["f:metadata"] = {"f:annotations": {f"f:{key}": {} for key in meta.get("annotations", {})}}
+            meta["managedFields"] = [{"manager": by, "time": format_time(at), "fieldsV1": fields}]
+            self.bodies.append(body)
+        return body
+
+    def add_if_new(self, body, **how):
+        if _place(self.add(body, **how)) in map(_place, self.bodies[:-1]):
+            self.bodies.pop()
+
+    def get(self, label):
+        return next(body for body in self.bodies if self.reduce(body).ref.label(NS) == label)
+
+    def drop(self, label):
+        self.bodies.remove(self.get(label))
+
+    def touch(self, label, by, at, field="f:data"):
+        entry = {"manager": by, "time": format_time(at), "fieldsV1": {field: {}}}
+        self.get(label)["metadata"]["managedFields"].append(entry)
+
+    def terminate(self, label, at=AFTER):
+        self.get(label)["metadata"]["deletionTimestamp"] = format_time(at)
+
+    def release(self, name, *revisions, status="uninstalled", ns=NS, crds=(), first=1, history=True, stored_in=None):
+        """Leave what Helm would: hooks, crds/, kept objects, and the last revision's objects if it is installed."""
+        release_id, reader, stored = ReleaseId(ns, name), ManifestReader(), []
+        for body in crds:
+            self.add_if_new(body, by="helm", at=START - 1, ns=ns)
+        for number, bodies in enumerate(revisions, first):
+            is_last = number == first + len(revisions) - 1
+            hooks = [body for body in bodies if HOOK in body["metadata"].get("annotations", {})]
+            plain = [body for body in bodies if body not in hooks]
+            at = START + 100 * (number - 1)
+            self._leave(release_id, hooks, plain, at, everything=is_last and status != "uninstalled")
+            if history:
+                record = self.add(
+                    objects.secret(f"sh.helm.release.v1.{name}.v{number}", stored_in or ns), by="Helm", at=at
+                )
+                if is_last and status == "uninstalled":
+                    record["metadata"]["managedFields"][0]["time"] = format_time(END)
+                stored.append(
+                    Revision(
+                        release_id,
+                        number,
+                        status if is_last else "superseded",
+                        self.reduce(record),
+                        START,
+                        at,
+                        END,
+                        "\n---\n".join(map(json.dumps, plain)),
+                        tuple(Hook(json.dumps(body), ("pre-install",), True) for body in hooks),
+                        tuple(map(json.dumps, crds)),
+                        reader,
+                    )
+                )
+        if history:
+            self.releases[release_id] = Release(release_id, (tuple(stored),), tuple(each.record for each in stored))
+
+    def plan(self, *names, include="", exclude=(), only=(), ns=NS, **options):
+        request = Request(
+            ns,
+            tuple(ReleaseId(ns, name) for name in names),
+            frozenset(filter(None, include.split(","))),
+            tuple(map(Pattern.parse, exclude)),
+            tuple(map(Pattern.parse, only)),
+            **options,
+        )
+        view = View(Catalog(self.resources, self.silent), History(self.releases, True, self.history_gaps), NOW)
+        stored = {body["metadata"]["uid"]: (self.reduce(body), body) for body in self.bodies}
+        while (plan := make_plan(view, request)) is None:
+            self._answer(view, stored)
+        return Verdicts(plan)
+
+    @staticmethod
+    def reduce(body):
+        return Obj.of(kind_of(body), body["metadata"])
+
+    def _answer(self, view, stored):
+        wants, view.wants = view.wants, Wants()
+        live = [obj for obj, _ in stored.values()]
+        for listing in wants.listings:
+            if blind := self._blind(listing.kind, listing.namespace):
+                view.listed[listing] = blind
+            else:
+                found = (obj for obj in live if obj.kind == listing.kind and listing.namespace in ("", obj.namespace))
+                view.add(listing, [obj for obj in found if obj.marks or not listing.only_marked])
+        view.bodies.update({uid: stored[uid][1] for uid in wants.bodies})
+        for ref in wants.probes:
+            view.probed[ref] = self._blind(ref.kind, ref.namespace) or next((o for o in live if o.ref == ref), None)
+
+    def _blind(self, kind, namespace):
+        for (hidden_kind, hidden_in), forbidden in self.hidden.items():
+            if hidden_kind == kind and (not namespace or hidden_in in ("", namespace)):
+                return Blind(kind.name, "hidden", forbidden)
+        return None
+
+    def _leave(self, release_id, hooks, plain, at, everything):
+        for body in hooks:
+            self.add_if_new(body, by="helm", at=at, ns=release_id.namespace)
+        for body in map(copy.deepcopy, plain):
+            meta = body["metadata"]
+            if everything or RESOURCE_POLICY in meta.get("annotations", {}):
+                for key, marks in objects.helm_marks(release_id.name, release_id.namespace).items():
+                    meta[key] = {**meta.get(key, {}), **marks}
+                self.add_if_new(body, by="helm", at=at, ns=release_id.namespace)
+
+    @staticmethod
+    def _resource(kind, namespaced):
+        short_names = ("cm",) if kind == kinds.CONFIG_MAP else ()
+        return Resource(kind, ("v1",), f"{kind.name.lower()}s", namespaced, short_names)
