@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from enum import Enum
 
+from release_gc.actions.hook_watch import HookWatch
 from release_gc.actions.session import Session
 from release_gc.helm.program import Helm, HelmResult
 from release_gc.helm.records import DRIVERS, RecordError, as_uninstalled
 from release_gc.helm.release import Release, Revision
 from release_gc.kube.errors import ApiError, Conflict
-from release_gc.model.fields import mappings, number, text
-from release_gc.model.kinds import JOB, POD
+from release_gc.model.fields import text
 from release_gc.model.objects import Ref
 from release_gc.model.wording import some
 
@@ -31,7 +32,7 @@ def uninstall(session: Session, release: Release) -> Ending:
     newest = release.newest
     assert newest
     try:
-        if session.helm and not session.settings.no_helm and release.is_stored_at_home:
+        if session.helm and _calls_helm(session, release):
             if ending := _with_helm(session, session.helm, newest):
                 return ending
         elif _delete_hooks(session, newest) and not session.settings.no_hooks:
@@ -44,23 +45,36 @@ def uninstall(session: Session, release: Release) -> Ending:
     return Ending.MARKED
 
 
+def may_be_vetoed(session: Session, release: Release) -> bool:
+    entries = release.newest.entries if release.newest else ()
+    asks = _calls_helm(session, release) and not session.settings.no_hooks
+    return asks and any("pre-delete" in entry.events for entry in entries)
+
+
+def _calls_helm(session: Session, release: Release) -> bool:
+    return session.helm is not None and not session.settings.no_helm and release.is_stored_at_home
+
+
 def _with_helm(session: Session, helm: Helm, newest: Revision) -> Ending | None:
     """None where Helm cannot delete its own manifest."""
     what = f"release {newest.release}"
-    started = session.api.client.now() - 1
-    result = _call(session, helm, newest, hooks=not session.settings.no_hooks)
     hooks = [] if session.settings.no_hooks else _delete_hooks(session, newest)
+    watch = HookWatch(session.api, hooks)
+    result = _call(session, helm, newest, watch.glance, hooks=not session.settings.no_hooks)
     if not result.ok and hooks and _MANIFEST_TROUBLE not in result.errors:
-        hung, failed = _hook_states(session, hooks, started)
+        watch.look()
+        named = [ref for ref in hooks if ref.name in re.split(r"[^\w.-]+", result.complaint)]
+        which = some([str(ref) for ref in watch.failed or named or watch.running[-1:] or hooks])
         timed_out = _TIMED_OUT.search(result.errors) and result.seconds >= session.settings.timeout
-        if failed or not timed_out or not hung:
-            which = some([str(ref) for ref in failed or hung or hooks])
-            why = f"delete hook {which} did not succeed, which may be a veto ({result.complaint})"
-            session.fail(what, f"{why}; to uninstall it regardless, add --no-hooks")
+        has_ended = _has_ended(session, newest)
+        if watch.failed or not timed_out:
+            meaning = "so the leftovers and the history stay" if has_ended else "which may be a veto"
+            why = f"delete hook {which} did not succeed, {meaning} ({result.complaint})"
+            session.fail(what, f"{why}; to go on regardless, add --no-hooks")
             return Ending.FAILED
-        session.narrator.warn(f"hook {some([str(ref) for ref in hung])} outlasted --timeout, and is skipped")
-        if not _has_ended(session, newest):
-            result = _call(session, helm, newest, hooks=False)
+        session.narrator.warn(f"hook {which} outlasted --timeout, and is skipped")
+        if not has_ended:
+            result = _call(session, helm, newest, lambda: None, hooks=False)
     if result.ok or _has_ended(session, newest):
         return Ending.BY_HELM
     if _MANIFEST_TROUBLE in result.errors:
@@ -70,37 +84,25 @@ def _with_helm(session: Session, helm: Helm, newest: Revision) -> Ending | None:
     return Ending.FAILED
 
 
-def _call(session: Session, helm: Helm, newest: Revision, hooks: bool) -> HelmResult:
+def _call(session: Session, helm: Helm, newest: Revision, meanwhile: Callable[[], None], hooks: bool) -> HelmResult:
     timeout, release = session.settings.timeout, newest.release
+
+    def tick() -> None:
+        session.narrator.progress(f"waiting for helm uninstall {release.name}")
+        meanwhile()
+
     options = ["--namespace", release.namespace, "--keep-history", "--timeout", f"{timeout:.3f}s"]
     return helm.run(
         ["uninstall", *options, *([] if hooks else ["--no-hooks"]), "--", release.name],
         driver=DRIVERS[newest.record.kind],
         limit=timeout * (len(newest.hooks) + 1) + 300,  # Helm bounds each hook by itself
-        tick=lambda: session.narrator.progress(f"waiting for helm uninstall {release.name}"),
+        tick=tick,
     )
 
 
 def _delete_hooks(session: Session, newest: Revision) -> list[Ref]:
     entries = (entry for entry in newest.entries if _DELETE_EVENTS.intersection(entry.events))
     return [session.api.catalog.place(entry.document.ref, newest.release.namespace) for entry in entries]
-
-
-def _hook_states(session: Session, hooks: list[Ref], since: float) -> tuple[list[Ref], list[Ref]]:
-    """Those still running, and those that failed. A Job that is retrying after a failure has said no."""
-    hung: list[Ref] = []
-    failed: list[Ref] = []
-    for ref in (ref for ref in hooks if ref.kind in (JOB, POD) and ref.name):
-        body, obj = session.api.read(ref), session.api.read_metadata(ref)
-        if body is None or obj is None or obj.created < since:
-            continue
-        met = {text(each, "type") for each in mappings(body, "status", "conditions") if each.get("status") == "True"}
-        phase = text(body, "status", "phase")
-        if "Complete" in met or phase == "Succeeded":
-            continue
-        (failed if number(body, "status", "failed") or "Failed" in (*met, phase) else hung).append(ref)
-    # Under the hook-failed policy Helm deletes a hook that timed out, so nothing may be left to look at.
-    return hung or ([] if failed else [ref for ref in hooks if ref.kind in (JOB, POD)] or hooks), failed
 
 
 def _has_ended(session: Session, newest: Revision) -> bool:

@@ -22,6 +22,7 @@ from release_gc.model.wording import without_secrets
 from release_gc.upgrade.journal import Journal
 
 _DISCOVERY_LAG = 10
+_WEBHOOK_NOT_READY = "failed calling webhook"
 _AUTHORED_METADATA = ("labels", "annotations", "finalizers")
 
 
@@ -39,6 +40,7 @@ class Companions:
         self._session, self._api, self._journal, self._release = session, session.api, journal, release
         self.documents = documents
         self._deferred = documents
+        self._excuses: dict[Document, str] = {}
         self._changes = {each: Change("apply", self._place(each), "before Helm and after it") for each in documents}
 
     def plan(self) -> list[Change]:
@@ -47,23 +49,37 @@ class Companions:
                 self._refuse_if_taken(self._api.read_metadata(self._place(document)))
         return list(self._changes.values())
 
-    def apply_what_can_be(self) -> None:
-        """Before Helm and while it works. Only a kind or a namespace that does not exist yet is excused."""
+    def apply_before_helm(self) -> None:
+        """Only a kind or a namespace that does not exist yet is excused."""
         if self._deferred:
             self._api.rediscover()
             self._deferred = [document for document in self._deferred if self._apply(document)]
 
-    def apply_all(self) -> None:
-        def lacking() -> str:
-            self.apply_what_can_be()
-            return f"the kind or namespace of {self._deferred[0].ref}" if self._deferred else ""
+    def apply_deferred(self) -> None:
+        """While Helm works, nothing is an error: the chart's own webhook, say, refuses until its Pods run."""
+        if self._deferred:
+            with suppress(ApiError):
+                self._api.rediscover()
+            self._excuses = {document: self._try_to_apply(document) for document in self._deferred}
+            self._deferred = [document for document in self._deferred if self._excuses[document]]
 
-        self._deferred = self.documents
-        poll(self._session, lacking, min(self._session.settings.timeout, _DISCOVERY_LAG))
+    def apply_after_helm(self) -> None:
+        def unapplied(because: str = "") -> str:
+            self.apply_deferred()
+            return next((f"{each.ref} to be accepted" for each in self._deferred if because in self._excuses[each]), "")
+
+        self._deferred, timeout = self.documents, self._session.settings.timeout
+        if not poll(self._session, unapplied, min(timeout, _DISCOVERY_LAG)):
+            poll(self._session, lambda: unapplied(_WEBHOOK_NOT_READY), timeout - _DISCOVERY_LAG)
         for document in self._deferred:
-            if excuse := self._apply(document):
-                self._changes[document].result = "failed"
-                self._session.fail(self._place(document), f"could not be applied: {excuse}")
+            self._changes[document].result = "failed"
+            self._session.fail(self._place(document), f"not applied: {self._excuses[document]}")
+
+    def _try_to_apply(self, document: Document) -> str:
+        try:
+            return self._apply(document)
+        except Refusal as refusal:
+            return str(refusal)
 
     def _apply(self, document: Document) -> str:
         """Empty on success, or what does not exist yet."""

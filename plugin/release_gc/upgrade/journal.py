@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from release_gc.actions.recreate import recreate, restore_authorship
 from release_gc.actions.session import Session
+from release_gc.kube.api import FIELD_MANAGER
 from release_gc.kube.errors import ApiError, Conflict, NotFound
+from release_gc.model import kinds
 from release_gc.model.fields import Json, mappings, text
 from release_gc.model.objects import RESOURCE_POLICY, Obj, Ref
 
 _ATTEMPTS = 5
+_CONTAINERS = (kinds.NAMESPACE, kinds.CRD, *kinds.STORED_DATA)
 # Tells our temporary keep from the user's own, should a killed run leave it behind.
 SHIELD = "release-gc/shield"
 
@@ -56,7 +59,7 @@ class Journal:
             live = self._api.read_metadata(ref)
             try:
                 if before is None and live:
-                    self._api.delete(ref, live.uid, live.version)
+                    self._take_back(live)
                 elif before and live is None:
                     recreate(self._api, ref, before, mappings(before, "metadata", "ownerReferences"))
                 elif before and live and live.uid == text(before, "metadata", "uid"):
@@ -66,6 +69,14 @@ class Journal:
             except Conflict:
                 if attempt == _ATTEMPTS:
                     raise
+
+    def _take_back(self, created: Obj) -> None:
+        if not any(manager.name == FIELD_MANAGER for manager in created.managers):
+            return  # someone else made it, where we could not
+        if created.kind in _CONTAINERS:
+            self._session.narrator.warn(f"{created.ref} is new, but stays: something may be in it by now")
+        else:
+            self._api.delete(created.ref, created.uid, created.version)
 
 
 def is_kept(obj: Obj) -> bool:

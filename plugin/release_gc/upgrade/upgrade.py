@@ -96,7 +96,7 @@ class Upgrade:
         return dropped
 
     def _before_helm(self) -> None:
-        self._companions.apply_what_can_be()
+        self._companions.apply_before_helm()
         for succession in self._successions:
             self._journal.shield(succession.obj)
         for takeover in self._takeovers:
@@ -127,16 +127,25 @@ class Upgrade:
     def _is_contested(self) -> bool:
         return any(to_helm.was_taken_back(self._session.api, each) for each in self._takeovers)
 
+    def _declares_a_strangers_object(self) -> bool:
+        """Helm has to refuse such an object, and its flags cannot single out ours."""
+        api = self._session.api
+        known = {*self._declared_now(), *(each.obj.ref for each in self._takeovers)}
+        added = (ref for ref in self._target if ref not in known and ref.kind in api.catalog.resources)
+        return any(obj and obj.marks != self._id for obj in map(api.read_metadata, added))
+
     def _call_helm(self, force: bool) -> HelmResult:
         settings = self._session.settings
         options = [] if self.release and self.release.state is State.INSTALLED else ["--install"]
+        if self._takeovers and self._helm.version >= (3, 17) and not self._declares_a_strangers_object():
+            options.append("--take-ownership")  # the old owner's controller may wipe Helm's marks again
         if force and self._helm.version >= (4, 0):
             self._session.narrator.warn("the old owner's controller keeps writing, so Helm is given --force-conflicts")
             options.append("--force-conflicts")
 
         def meanwhile() -> None:
             self._session.narrator.progress(f"waiting for helm upgrade {self._id.name}")
-            self._companions.apply_what_can_be()  # a Pod that Helm waits for may need one in the new namespace
+            self._companions.apply_deferred()  # a Pod that Helm waits for may need one in the new namespace
 
         arguments = [self._id.name, settings.upgrade, "--namespace", self._id.namespace, *options, *settings.helm_args]
         return self._helm.run(["upgrade", *arguments], driver=self._driver, tick=meanwhile)
@@ -148,7 +157,7 @@ class Upgrade:
         to_helm.retire_owners(self._session, self._takeovers, self._orphans, self._id)
         for succession in self._successions:
             self._changes[succession.obj.ref].result = to_controller.complete(self._session, succession)
-        self._companions.apply_all()
+        self._companions.apply_after_helm()
 
 
 def _upgradable(release: Release | None) -> Release | None:

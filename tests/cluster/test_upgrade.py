@@ -1,0 +1,97 @@
+"""How --upgrade calls Helm, and when it refuses to."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.harness.objects import autoscaler, cluster_role, config_map, deployment, rule, service_account
+
+FROM_VALUES = "{apiVersion: v1, kind: ConfigMap, metadata: {name: tuned}, data: {text: {{ .Values.text | quote }} }}"
+
+
+def helm_users(scene):
+    """Whom the server took Helm for, in the scene's namespace."""
+    entries = (entry for entry in scene.plane.audit_entries() if entry.get("userAgent", "").lower().startswith("helm"))
+    here = (each for each in entries if each.get("objectRef", {}).get("namespace") == scene.ns)
+    return {each.get("impersonatedUser", each["user"])["username"] for each in here}
+
+
+def recording_helm(scene):
+    """The real Helm, behind a script that logs its arguments."""
+    script, log = scene.folder / "recording-helm", scene.folder / "helm-arguments"
+    script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >> {shlex.quote(str(log))}\nexec helm "$@"\n')
+    script.chmod(0o755)
+    return script, log
+
+
+def test_it_installs_and_passes_helms_arguments_untouched(scene):
+    text = "$(touch injected); `true` & more"
+    scene.gc("web", "--upgrade", scene.chart([FROM_VALUES]), "--yes", "--", "--set-string", f"text={text}")
+    assert scene.get("ConfigMap", "tuned")["data"] == {"text": text}
+    assert not (scene.folder / "injected").exists()
+
+
+def test_helm_gets_the_same_context_and_identity_and_no_token_in_its_arguments(scene):
+    scene.create(service_account("deployer"),
+                 *cluster_role(scene.unique("deployer"), f"{scene.ns}/deployer", rule("*", "*", verbs=["*"])))
+    deployer = f"system:serviceaccount:{scene.ns}:deployer"
+    config = scene.plane.config({"token": "not-the-one"})
+    config["contexts"].append({"name": "broken", "context": {"cluster": "undefined", "user": "test"}})
+    config["current-context"] = "broken"
+    script, log = recording_helm(scene)
+    env = {**scene.kubeconfig(config), "HELM_BIN": script}
+    flags = ["-n", scene.ns, "--context", "test", "--token", scene.plane.token, "--as", deployer, "--yes"]
+
+    scene.gc("web", "--upgrade", scene.chart([config_map("settings")]), *flags, env=env)
+    scene.gc("web", "--uninstall", *flags, env=env, removes=["ConfigMap/settings", "Secret/sh.helm.*"])
+
+    assert helm_users(scene) == {deployer}
+    assert {"upgrade", "uninstall"} <= set(log.read_text().splitlines())
+    assert scene.plane.token not in log.read_text()
+
+
+@pytest.mark.one_helm
+def test_a_dry_run_or_a_lack_of_consent_changes_nothing(scene):
+    scene.install("web", [config_map("old")])
+    chart = scene.chart([config_map("new")])
+    assert "old" in scene.gc("web", "--upgrade", chart, "--dry-run").stdout
+    scene.gc("web", "--upgrade", chart, status=2)
+    assert len(json.loads(scene.helm("history", "web", "-o", "json").stdout)) == 1
+
+
+@pytest.mark.one_helm
+def test_a_chart_that_does_not_render_changes_nothing(scene):
+    scene.install("web", [config_map("old")])
+    failed = scene.gc("web", "--upgrade", scene.chart(['{{ fail "no licence key" }}']), "--yes", status=1)
+    assert "no licence key" in failed.stderr
+    assert not scene.requests(writes_only=True)
+
+
+@pytest.mark.one_helm
+def test_helm_is_not_let_drop_what_is_now_another_releases(scene):
+    scene.install("web", [config_map("shared")])
+    scene.install("heir", [config_map("shared")], "--take-ownership")
+    assert "heir" in scene.gc("web", "--upgrade", scene.chart([config_map("new")]), "--yes", status=1).stderr
+
+
+@pytest.mark.one_helm
+def test_a_release_in_progress_is_not_upgraded(scene):
+    scene.install("web", [config_map("old")])
+    scene.edit_revision("web", 1, lambda record: record["info"].update(status="pending-install"))
+    assert "--uninstall" in scene.gc("web", "--upgrade", scene.chart([config_map("new")]), "--yes", status=1).stderr
+
+
+@pytest.mark.one_helm
+def test_records_in_config_maps_stay_there(scene):
+    scene.install("web", [config_map("old")], env={"HELM_DRIVER": "configmap"})
+    scene.gc("web", "--upgrade", scene.chart([config_map("new")]), "--yes", removes=["ConfigMap/old"])
+    assert scene.get("ConfigMap", "sh.helm.release.v1.web.v2")
+
+
+@pytest.mark.one_helm
+def test_a_plain_run_reports_a_declared_object_that_a_cascade_took(scene):
+    scene.install("web", [deployment("web"), autoscaler("web", target="web")])
+    scene.delete("HorizontalPodAutoscaler", "web")
+    missing = scene.gc("web", "--check", "-o", "json", status=3).json["missing"]
+    assert [(each["kind"], each["name"]) for each in missing] == [("HorizontalPodAutoscaler", "web")]

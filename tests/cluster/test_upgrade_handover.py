@@ -1,0 +1,197 @@
+"""A chart switches between a plain autoscaler and a custom resource whose controller owns one of the same name."""
+
+import json
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from tests.harness.api import ApiError
+from tests.harness.objects import autoscaler, config_map, crd, deployment, hook, job, resource, service
+from tests.harness.waiting import repeating, until
+
+HPA = "HorizontalPodAutoscaler"
+FAST = ["--disable-openapi-validation"]
+REJECTED = {**service("rejected"), "spec": {"ports": [{"port": 70000}]}}
+
+
+class ScalerController:
+    """Keeps an autoscaler for each Scaler, as KEDA does: it creates one, adopts one that exists, and undoes edits."""
+
+    def __init__(self, scene, *, adopts=True, copies_metadata=True):
+        self.scene, self.adopts, self.copies_metadata = scene, adopts, copies_metadata
+
+    def reconcile(self):
+        for scaler in self.scene.api.list("Scaler", self.scene.ns):
+            with suppress(ApiError):  # a conflict: the next turn tries again
+                self._finalize(scaler) if "deletionTimestamp" in scaler["metadata"] else self._maintain(scaler)
+
+    def _set_finalizers(self, scaler, finalizers):
+        metadata = {"resourceVersion": scaler["metadata"]["resourceVersion"], "finalizers": finalizers}
+        self.scene.patch("Scaler", scaler["metadata"]["name"], {"metadata": metadata}, by="scaler")
+
+    def _finalize(self, scaler):
+        self._set_finalizers(scaler, [name for name in scaler["metadata"]["finalizers"] if "/" not in name])
+
+    def _maintain(self, scaler):
+        if not scaler["metadata"].get("finalizers"):
+            self._set_finalizers(scaler, [f"{self.scene.group}/scaler"])
+        copied = {key: scaler["metadata"].get(key) for key in ("labels", "annotations") if self.copies_metadata}
+        wanted = autoscaler(scaler["spec"]["hpaName"], target="web", max_replicas=50, owner=scaler, **copied)
+        wanted["spec"]["minReplicas"] = 2
+        name = wanted["metadata"]["name"]
+        live = self.scene.get(HPA, name)
+        if live is None:
+            self.scene.create(wanted, by="scaler")
+        elif live["metadata"].get("ownerReferences") or self.adopts:
+            if live["metadata"].get("ownerReferences") and limits(live) == (2, 50):
+                return
+            if self.copies_metadata:
+                wanted["metadata"]["annotations"] = {**live["metadata"].get("annotations", {}), **copied["annotations"]}
+            wanted["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"]
+            path = self.scene.api.resource(HPA).path(self.scene.ns, name)
+            self.scene.api.request("PUT", path, wanted, fieldManager="scaler")
+
+
+def limits(live):
+    return live["spec"]["minReplicas"], live["spec"]["maxReplicas"]
+
+
+def owners(live):
+    return [owner["kind"] for owner in live["metadata"].get("ownerReferences", [])]
+
+
+def plain(max_replicas=5):
+    return [deployment("web"), autoscaler("web", target="web", max_replicas=max_replicas)]
+
+
+def scaled(scene):
+    return [deployment("web"), resource(f"{scene.group}/v1", "Scaler", "web", spec={"hpaName": "web"})]
+
+
+@contextmanager
+def controller(scene, **traits):
+    scene.create(crd("Scaler", scene.group))
+    scene.plane.resync_collector()
+    with repeating(ScalerController(scene, **traits).reconcile):
+        yield
+
+
+@contextmanager
+def never_without_an_autoscaler(scene):
+    """One UID from start to end leaves no room for a gap."""
+    uid = scene.wait_for(HPA, "web")["metadata"]["uid"]
+    yield
+    scene.settle()
+    metadata = scene.get(HPA, "web")["metadata"]
+    assert metadata["uid"] == uid and "deletionTimestamp" not in metadata
+    assert not {"helm.sh/resource-policy", "release-gc/shield"} & set(metadata.get("annotations", {}))
+
+
+def upgrade(scene, templates, *helm_args, **options):
+    return scene.gc("web", "--upgrade", scene.chart(templates), "--yes", "--", *FAST, *helm_args, **options)
+
+
+@pytest.mark.core
+def test_there_and_back_again_with_one_autoscaler(scene):
+    with controller(scene):
+        scene.install("web", plain())
+        with never_without_an_autoscaler(scene):
+            upgrade(scene, scaled(scene))
+            live = scene.get(HPA, "web")
+            assert (owners(live), limits(live)) == (["Scaler"], (2, 50))
+            scene.gc("web", "--check")
+
+            upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
+            live = scene.get(HPA, "web")
+            assert (owners(live), limits(live)) == ([], (1, 5))
+
+            scene.install("web", plain(max_replicas=7))
+            assert limits(scene.get(HPA, "web")) == (1, 7)
+    with scene.expecting(["Deployment/web", f"{HPA}/web"]):
+        scene.uninstall("web", "--keep-history")
+
+
+def test_a_controller_that_wipes_helms_marks_loses_the_autoscaler_all_the_same(scene):
+    with controller(scene, copies_metadata=False):
+        scene.install("web", scaled(scene))
+        with never_without_an_autoscaler(scene):
+            upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
+            scene.install("web", plain(max_replicas=7))
+    live = scene.get(HPA, "web")
+    assert (owners(live), limits(live)) == ([], (1, 7))
+
+
+@pytest.mark.one_helm
+def test_a_contested_takeover_does_not_take_another_releases_object_along(scene):
+    with controller(scene, copies_metadata=False):
+        scene.install("web", scaled(scene))
+        scene.install("other", [config_map("theirs")])
+        with never_without_an_autoscaler(scene):
+            upgrade(scene, [*plain(), config_map("theirs")], status=1)
+    assert scene.get("ConfigMap", "theirs")["metadata"]["annotations"]["meta.helm.sh/release-name"] == "other"
+
+
+@pytest.mark.one_helm
+def test_what_else_the_old_owner_had_goes_with_it(scene):
+    with controller(scene):
+        scene.install("web", scaled(scene))
+        scene.create(config_map("state", owner=scene.get("Scaler", "web")), by="scaler")
+        scene.wait_for(HPA, "web")
+        preview = scene.gc("web", "--upgrade", scene.chart(plain()), "--dry-run", "-o", "json").json
+        assert not scene.requests(writes_only=True)
+        assert {(each["action"], each["kind"]) for each in preview["changes"]} == {
+            ("upgrade", None), ("take over", HPA), ("remove", "Scaler"), ("remove", "ConfigMap")}
+        upgrade(scene, plain(), removes=["Scaler/web", "ConfigMap/state"], keeps=[f"{HPA}/web"])
+
+
+@pytest.mark.parametrize("atomic", [False, True], ids=["plain", "atomic"])
+def test_a_failed_takeover_gives_the_autoscaler_back(scene, atomic):
+    rollback = "--atomic" if scene.toolchain.helm_major == 3 else "--rollback-on-failure"
+    scene.create(crd("Scaler", scene.group))
+    scene.install("web", scaled(scene)[1:])
+    ScalerController(scene).reconcile()  # only once, so that it is the tool that puts things back
+    before = scene.get(HPA, "web")
+    with never_without_an_autoscaler(scene):
+        failed = upgrade(scene, [*plain()[1:], REJECTED], *([rollback] if atomic else []), status=1)
+    assert "70000" in failed.stderr
+    after = scene.get(HPA, "web")
+    assert after["spec"] == before["spec"] and owners(after) == ["Scaler"]
+    assert "helm.sh/resource-policy" not in scene.get("Scaler", "web")["metadata"]["annotations"]
+
+
+def test_a_rollback_after_helm_has_done_its_part_loses_nothing(scene):
+    rollback = "--atomic" if scene.toolchain.helm_major == 3 else "--rollback-on-failure"
+    smoke_test = job("smoke-test", annotations=hook("post-upgrade", "hook-failed"))
+    with controller(scene), scene.kubelet("Failed"):
+        scene.install("web", scaled(scene)[1:])
+        with never_without_an_autoscaler(scene):
+            upgrade(scene, [*plain()[1:], smoke_test], rollback, "--timeout", "20s", status=1)
+            until(lambda: owners(scene.get(HPA, "web")) == ["Scaler"], "the Scaler to own it")
+    assert json.loads(scene.helm("status", "web", "-o", "json").stdout)["info"]["status"] == "deployed"
+
+
+@pytest.mark.one_helm
+def test_a_failed_handover_leaves_the_plain_autoscaler_as_it_was(scene):
+    scene.create(crd("Scaler", scene.group))
+    scene.install("web", plain())
+    with never_without_an_autoscaler(scene):
+        upgrade(scene, [*scaled(scene), REJECTED], status=1)
+    assert limits(scene.get(HPA, "web")) == (1, 5)
+
+
+@pytest.mark.one_helm
+def test_a_controller_that_does_not_adopt_gets_room_for_its_own(scene):
+    with controller(scene, adopts=False):
+        scene.install("web", plain())
+        scene.gc("web", "--upgrade", scene.chart(scaled(scene)), "--timeout", "4s", "--yes", removes=[f"{HPA}/web"])
+        assert owners(scene.get(HPA, "web")) == ["Scaler"]
+
+
+@pytest.mark.one_helm
+def test_with_no_controller_the_service_keeps_a_plain_autoscaler(scene):
+    scene.create(crd("Scaler", scene.group))
+    scene.install("web", plain())
+    result = scene.gc("web", "--upgrade", scene.chart(scaled(scene)), "--timeout", "2s", "--yes",
+                      may_remove=[f"{HPA}/web"])
+    assert "no controller" in result.stderr
+    assert limits(scene.get(HPA, "web")) == (1, 5)
