@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import sys
 
 from release_gc.helm.go_yaml import ManifestError
@@ -19,6 +20,7 @@ _MARKS = (
 )
 # What Helm prints on stdout above the manifests of a chart from a registry.
 _HELM_CHATTER = frozenset(("Pulled", "Digest"))
+_OBJECT_KEY = re.compile(r"^(apiVersion|kind|metadata):", re.MULTILINE)
 
 
 def name_of(path: str) -> str:
@@ -45,6 +47,7 @@ def objects_in(manifest: str) -> list[Json]:
     for line, source in split(manifest):
         if len(source) > MOST_SLOW_CHARACTERS and not is_json(source):
             raise ManifestError("a YAML document over 3 MiB; save it as JSON, or as several documents", line)
+        _refuse_joined_objects(source, line)
         for body in (item for value in parse(source, line) if value is not None for item in unwrap(value)):
             if isinstance(body, dict) and body.keys() <= _HELM_CHATTER:
                 continue
@@ -55,7 +58,17 @@ def objects_in(manifest: str) -> list[Json]:
     return objects
 
 
+def _refuse_joined_objects(source: str, line: int) -> None:
+    """YAML would read files that were joined with cat as the last of them alone."""
+    keys = list(_OBJECT_KEY.finditer(source))
+    if len(keys) >= 6 and len({key[1] for key in keys[3:6]}) == 3:
+        line += source.count("\n", 0, keys[3].start())
+        raise ManifestError("another object begins here; put a line with --- before it", line)
+
+
 def _read(path: str) -> bytes:
+    if path == "-" and sys.stdin is None:
+        raise Refusal("cannot read standard input: it is closed")
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             raw = file.read(MOST_BYTES + 1)
@@ -72,7 +85,7 @@ def _decode(raw: bytes) -> str:
     try:
         decoded = raw.decode(encoding)
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
+        line = raw[: error.start].decode(encoding, "replace").count("\n") + 1
         raise ManifestError(f"not {encoding.upper()} text; save it as UTF-8", line) from None
     # Files that were joined with cat keep a byte-order mark each.
     return decoded.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").removeprefix("\ufeff")

@@ -11,16 +11,23 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import yaml
 
 MOST_NODES = 500_000
+_DEEPEST_FLOW = 100  # the scanner's time grows with the square of this
 _TAG = "tag:yaml.org,2002:"
 _BREAKS = "\r\n\x85\u2028\u2029"
 _TRUE = ("y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON")
 _FALSE = ("n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF")
 NOT_STRINGS = frozenset((*_TRUE, *_FALSE, "null", "Null", "NULL"))
+_QUOTED = re.compile(r"""(['"])(?:\\.|[^\\])*?\1""")
+_SYNTAX = re.compile(r"'(?:<[a-z ]+>|[-:,?\[\]{}]|\\t)'")
+# PyYAML notices these mistakes only lines later, and remembers where they began.
+_NOTICED_LATE = ("while scanning a simple key", "while scanning a quoted scalar")
 
 
 class ManifestError(Exception):
@@ -57,6 +64,34 @@ class _Loader(yaml.SafeLoader):
             return super().scan_plain_spaces(indent, start_mark)
         return [blanks] if blanks else []
 
+    def scan_block_scalar_indicators(self, start_mark: Any) -> Any:
+        with self._tabs_as_spaces():
+            return super().scan_block_scalar_indicators(start_mark)
+
+    def scan_block_scalar_ignored_line(self, start_mark: Any) -> None:
+        with self._tabs_as_spaces():
+            super().scan_block_scalar_ignored_line(start_mark)
+
+    @contextmanager
+    def _tabs_as_spaces(self) -> Iterator[None]:
+        peek = self.peek
+        vars(self)["peek"] = lambda index=0: peek(index).replace("\t", " ")
+        try:
+            yield
+        finally:
+            del vars(self)["peek"]
+
+    def fetch_flow_collection_start(self, token_class: Any) -> None:
+        if self.flow_level >= _DEEPEST_FLOW:
+            raise yaml.MarkedYAMLError(problem="nested too deeply")
+        super().fetch_flow_collection_start(token_class)
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, IndexError):
+            raise yaml.MarkedYAMLError(problem="a value does not fit its tag", problem_mark=node.start_mark) from None
+
     def compose_node(self, parent: Any, index: Any) -> Any:
         event = self.peek_event()
         before = self._nodes
@@ -68,7 +103,7 @@ class _Loader(yaml.SafeLoader):
             self.anchors.pop(event.anchor, None)
             self._anchored_sizes.pop(event.anchor, None)
         if self._nodes > MOST_NODES:
-            raise ManifestError("the document is too large once its aliases are expanded", event.start_mark.line + 1)
+            raise yaml.MarkedYAMLError(problem="the document is too large once its aliases are expanded")
         node = super().compose_node(parent, index)
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self._anchored_sizes[event.anchor] = self._nodes - before
@@ -102,14 +137,20 @@ _Loader.yaml_constructors[None] = _by_shape
 def load(source: str) -> Any:
     """One YAML document."""
     try:
-        return yaml.load(source, _Loader)
-    except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        problem = re.sub(r"'[^']{9,}'", "(text)", error.problem or "not valid YAML")
-        raise ManifestError(problem, mark.line + 1 if mark else 1) from None
+        loader = _Loader(source)
     except yaml.reader.ReaderError as error:
         raise ManifestError("a control character", source.count("\n", 0, error.position) + 1) from None
+
+    def failure(problem: str, mark: Any) -> ManifestError:
+        return ManifestError(problem, source.count("\n", 0, mark.index) + 1)
+
+    try:
+        return loader.get_single_data()
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark if error.context in _NOTICED_LATE else error.problem_mark
+        problem = _QUOTED.sub(lambda part: part[0] if _SYNTAX.fullmatch(part[0]) else "(hidden)", error.problem or "")
+        raise failure(problem or "not valid YAML", mark or loader.get_mark()) from None
     except RecursionError:
         raise ManifestError("nested too deeply") from None
-    except (yaml.YAMLError, ValueError, IndexError, OverflowError):
-        raise ManifestError("a value does not fit its tag or its escape") from None
+    except (ValueError, OverflowError):
+        raise failure("an escape is out of range", loader.get_mark()) from None

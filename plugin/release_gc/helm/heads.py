@@ -16,7 +16,7 @@ _WORD = r"""(?:([A-Za-z][\w./:-]*[\w]|[A-Za-z])|"([^"\\\n]*)"|'([^'\n]*)')"""
 _SCALAR_SECTION = re.compile(rf" +{_WORD} *\n(?: *(?:#.*)?\n)*")
 _VALUE = re.compile(_WORD)
 # A key with nothing, or with a value that ends on its line and opens nothing.
-_SIMPLE_LINE = re.compile(r"""( +)([\w./-]+):(?: +([\w][^\t#]*?|"[^"\\]*"|'[^']*'|\{\}))? *""")
+_SIMPLE_LINE = re.compile(r"""( +)([\w./-]+):(?: +(\w[^\t#]*|"[^"\\]*"|'[^']*'|\{\}))?""")
 _IDENTITY = ("name", "namespace", "generateName")
 
 
@@ -60,7 +60,7 @@ def _simple_metadata(section: str) -> Json | None:
     for line in lines:
         if not line.strip(" ") or line.lstrip(" ").startswith("#"):
             continue
-        match = _SIMPLE_LINE.fullmatch(line)
+        match = _SIMPLE_LINE.fullmatch(line.rstrip(" "))
         if match is None:
             return None
         indent = indent or match[1]

@@ -11,7 +11,7 @@ from typing import Any
 from release_gc.helm import go_yaml
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.heads import read_head
-from release_gc.model.fields import Json, dig, mapping, mappings, text
+from release_gc.model.fields import Json, dig, mapping, text
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import HOOK, RESOURCE_POLICY, Ref
 
@@ -89,13 +89,17 @@ class ManifestReader:
 def split(manifest: str) -> Iterator[tuple[int, str]]:
     """Each document that is more than comments, with the number of its first line."""
     line = 0
-    for index, source in enumerate(_SEPARATOR.split("\n" + manifest, MOST_DOCUMENTS)):
+    pieces = _SEPARATOR.split("\n" + manifest, MOST_DOCUMENTS)
+    for index, source in enumerate(pieces):
         if index == MOST_DOCUMENTS:
             raise ManifestError(f"more than {MOST_DOCUMENTS} documents", line)
         start = _content_start(source)
-        if start < len(source):
-            start = source.rfind("\n", 0, start) + 1
-            yield line + source.count("\n", 0, start), _END.split(source[start:], 1)[0]
+        start = source.rfind("\n", 0, start) + 1 if start < len(source) else start
+        content, *ended = _END.split("\n" + source[start:], 1)
+        if content.strip():
+            # The line break before a marker is the document's own: a block scalar ends with it.
+            last_break = "\n" if ended or index < len(pieces) - 1 else ""
+            yield line + source.count("\n", 0, start), content[1:] + last_break
         line += source.count("\n") + 1
 
 
@@ -123,12 +127,16 @@ def parse(source: str, line: int = 1) -> list[Any]:
 
 def unwrap(value: Any) -> list[Any]:
     """A List's items, or the value alone. The items of a typed list may omit their type."""
-    if isinstance(value, list):
-        return value
-    if not _is_list(value):
-        return [value]
-    implied = {"apiVersion": text(value, "apiVersion"), "kind": text(value, "kind").removesuffix("List")}
-    return [inner for item in mappings(value, "items") for inner in unwrap({**implied, **item})]
+    found, pending = [], value[::-1] if isinstance(value, list) else [value]
+    while pending:
+        each = pending.pop()
+        if _is_list(each):
+            implied = {"apiVersion": text(each, "apiVersion"), "kind": each["kind"].removesuffix("List")}
+            items = reversed(each["items"] or [])
+            pending += ({**implied, **item} if isinstance(item, dict) else item for item in items if item is not None)
+        else:
+            found.append(each)
+    return found
 
 
 def _is_list(value: Any) -> bool:

@@ -40,7 +40,7 @@ def read_revision(record: Obj, body: Json, reader: ManifestReader) -> Revision:
     if fields["name"] != name:
         raise RecordError("it holds a release of another name")
     hooks = fields.get("hooks") or []
-    if not isinstance(fields.get("manifest") or "", str) or hooks != mappings(fields, "hooks"):
+    if hooks != mappings(fields, "hooks") or not all(map(_has_text_manifest, (fields, *hooks))):
         raise RecordError("its manifest or its hooks have the wrong shape")
     return Revision(
         release=ReleaseId(text(fields, "namespace") or record.namespace, name),
@@ -109,6 +109,10 @@ def _inflate(raw: bytes) -> bytes:
     except zlib.error:
         raise RecordError("its gzip stream is damaged") from None
     return b"".join(pieces)
+
+
+def _has_text_manifest(fields: Json) -> bool:
+    return isinstance(fields.get("manifest") or "", str)
 
 
 def _hook(fields: Json, reader: ManifestReader) -> Hook:

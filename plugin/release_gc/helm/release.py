@@ -16,7 +16,7 @@ from release_gc.model.objects import Obj, ReleaseId
 _SEPARATORS = "\"',{}[]"
 _BLANK_SEPARATORS = str.maketrans(dict.fromkeys(_SEPARATORS, " "))
 _PLAIN_NAME = re.compile(r"[\w.:@-]+")
-_HIDING_ESCAPE = re.compile(r"\\(?:[xuU]|\r?\n)")
+_HIDING_ESCAPE = re.compile(r"\\[xuU\r\n\x85\u2028\u2029]")
 
 
 class Role(Enum):
