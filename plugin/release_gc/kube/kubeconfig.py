@@ -61,6 +61,8 @@ def load_connection(flags: ConnectionFlags) -> Connection:
     if not name and not cluster and not flags.server:
         if any(mappings(config, "contexts") for _, config in files):
             raise Refusal("the kubeconfig has no current context; choose one with --context")
+        if not files and (listed := os.environ.get("KUBECONFIG")):  # a typo must not lead to the Pod's own cluster
+            raise Refusal(f"the kubeconfig {listed} does not exist; correct or unset KUBECONFIG")
         name, (context, cluster, user) = "in-cluster", _in_cluster()
     cluster, user = _override_cluster(cluster, flags), _override_user(user, flags)
     if not text(cluster, "server"):

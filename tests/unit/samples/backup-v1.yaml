@@ -1,0 +1,6 @@
+# A release-gc backup. It may hold Secrets. To put its objects back: release-gc --restore THIS-FILE
+{"apiVersion": "v1", "kind": "List", "metadata": {"annotations": {"release-gc/backup-version": "1", "release-gc/written": "2026-03-01T10:15:00Z", "release-gc/context": "staging", "release-gc/server": "https://staging.test", "release-gc/objects": "2"}}, "items": []}
+---
+{"kind": "ConfigMap", "apiVersion": "v1", "metadata": {"name": "setup", "namespace": "apps", "uid": "5b0c7d0e-8f43-4f6b-9a55-0d1f6c2e7a19", "resourceVersion": "812", "creationTimestamp": "2026-02-01T09:00:00Z", "annotations": {"helm.sh/hook": "pre-install"}, "managedFields": [{"manager": "helm", "operation": "Apply", "apiVersion": "v1", "time": "2026-02-01T09:00:00Z", "fieldsType": "FieldsV1", "fieldsV1": {"f:data": {"f:text": {}}, "f:metadata": {"f:annotations": {"f:helm.sh/hook": {}}}}}]}, "data": {"text": "grün\n---\n\u2028"}}
+---
+{"kind": "Secret", "apiVersion": "v1", "metadata": {"name": "login", "namespace": "apps", "uid": "c41e9a72-36d5-4b08-b7f1-8e2a5d90c364", "resourceVersion": "812", "creationTimestamp": "2026-02-01T09:00:00Z", "ownerReferences": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "setup", "uid": "5b0c7d0e-8f43-4f6b-9a55-0d1f6c2e7a19"}]}, "data": {"password": "c2FtcGxl"}, "type": "Opaque"}
