@@ -11,13 +11,15 @@ from release_gc.kube.parallel import each
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import Json, text
 from release_gc.model.objects import Obj, Ref, ReleaseId
-from release_gc.model.plan import Plan
+from release_gc.model.plan import Plan, Wave
 from release_gc.plan.planner import make_plan
 from release_gc.plan.request import Request
 from release_gc.plan.view import Blind, View, Wants
 from release_gc.survey.bodies import Bodies
 from release_gc.survey.listings import Listings
 from release_gc.survey.records import Records
+
+_ATTEMPTS = 4
 
 
 class Surveyor:
@@ -38,18 +40,15 @@ class Surveyor:
 
     def look(self, request: Request) -> Plan:
         started = time.monotonic()
-        plan = self._plan(request)
-        failed = {listing.kind for listing, gap in self.view.listed.items() if gap and not gap.forbidden}
-        if failed and not failed <= self._api.rediscover().resources.keys():
-            plan = self._plan(request)  # a CRD went between discovery and its list
-        self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
-        return plan
+        for _ in range(_ATTEMPTS):
+            plan = self._plan(request)
+            if not self._lost_a_kind() and not self._helm_worked_meanwhile(request, plan):
+                self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
+                return plan
+        raise Refusal("releases or CRDs keep changing while they are read; run again when Helm has finished")
 
     def records_changed(self, request: Request, only: ReleaseId | None = None) -> bool:
-        def relevant(records: list[Obj]) -> list[Obj]:
-            return [obj for obj in records if only in (None, (obj.namespace, obj.labels.get("name")))]
-
-        return relevant(self._records.index(request)[0]) != relevant(self._record_index[0])
+        return any(only in (None, (obj.namespace, obj.labels.get("name"))) for obj in self._changed_records(request))
 
     def fetch_wants(self, request: Request) -> None:
         view = self.view
@@ -75,6 +74,26 @@ class Surveyor:
         while (plan := make_plan(view, request)) is None:
             self.fetch_wants(request)
         return plan
+
+    def _lost_a_kind(self) -> bool:
+        """A CRD that went between discovery and its list is absent, not unknown."""
+        failed = {listing.kind for listing, gap in self.view.listed.items() if gap and not gap.forbidden}
+        return bool(failed) and not failed <= self._api.rediscover().resources.keys()
+
+    def _helm_worked_meanwhile(self, request: Request, plan: Plan) -> bool:
+        """The records are read before the objects, so what a new revision made in between would look left over."""
+        removals = [item for item in plan.removals if item.wave < Wave.OLD_HISTORY]
+        names = {release.name for item in removals for release in item.releases}
+        namespaces = {item.obj.namespace for item in removals if not item.releases}
+        return bool(removals) and any(
+            obj.labels.get("name") in names or namespaces & {"", obj.namespace}
+            for obj in self._changed_records(request)
+        )
+
+    def _changed_records(self, request: Request) -> list[Obj]:
+        """New ones, and those that were written to. One that has gone makes nothing less of a leftover."""
+        known = {(obj.uid, obj.version) for obj in self._record_index[0]}
+        return [obj for obj in self._records.index(request)[0] if (obj.uid, obj.version) not in known]
 
     def _probe(self, ref: Ref) -> tuple[Ref, Obj | Blind | None]:
         try:

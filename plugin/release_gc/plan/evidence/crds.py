@@ -59,6 +59,7 @@ def _helm_crds(inquiry: Inquiry) -> list[Obj]:
     return sorted(filter(created_by_helm, crds), key=lambda obj: (-obj.created, obj.name))
 
 
+@once_per_pass
 def _install_began(inquiry: Inquiry, subject: Subject) -> float:
     """The start of the unbroken run of CRDs that leads up to the release's first record."""
     began = subject.lifetime.prelude - _LONGEST_PAUSE
