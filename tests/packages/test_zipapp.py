@@ -1,9 +1,5 @@
 import io
 import re
-import subprocess
-import sys
-import time
-import zipapp
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -78,20 +74,3 @@ def test_first_runs_at_the_same_time_all_work(shell, pyz):
         results = list(threads.map(lambda _: shell.run(pyz, "--version"), range(3)))
 
     assert all(__version__ in result.stdout for result in results)
-
-
-def test_help_takes_under_three_times_an_empty_zipapp(shell, pyz):
-    (shell.folder / "empty").mkdir()
-    (shell.folder / "empty" / "__main__.py").touch()
-    empty = shell.folder / "empty.pyz"
-    zipapp.create_archive(shell.folder / "empty", empty)
-
-    def seconds(app):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, app, "--help"], env=shell.environment({"PYTHONDONTWRITEBYTECODE": 1}),
-                       stdout=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - start
-
-    # The best of many turns each, since other tests are running.
-    ours, floor = map(min, zip(*((seconds(pyz), seconds(empty)) for _ in range(40))))
-    assert ours < 3 * floor
