@@ -73,6 +73,17 @@ def test_an_error_names_the_file_and_the_line(read, mistake, end):
         read(f"{before}{mistake}\n  next: b\n  last: c\n".replace("\n", end))
 
 
+@pytest.mark.parametrize(("content", "cause"), [
+    (f"```yaml\n{ONE}```\n", "Markdown fence"),
+    (ONE.replace("apiVersion: ", "apiVersion:\xa0"), "no-break space"),
+    ('{\n  // why\n  "kind": "Pod"\n}', "JSON has no comments"),
+    (ONE.replace("one", "{{ .Release.Name }}"), "helm template"),
+])
+def test_an_error_names_a_usual_cause(read, content, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(content)
+
+
 def test_two_files_joined_without_a_separator_are_refused_and_not_read_as_the_last(read):
     with pytest.raises(Refusal, match=r"line 9: .*---"):
         read(ONE + TWO)

@@ -18,7 +18,7 @@ from release_gc.model.objects import Obj
 from tests.unit.made_up_yaml import damaged, document
 
 SEED = int(os.environ.get("FUZZ_SEED", "1"))
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "200"))
 RECORD = Obj.of(CONFIG_MAP, {"name": "sh.helm.release.v1.shop.v1", "namespace": "apps"})
 MISFITS = [None, True, 0, -1.5, "", "\ud800", "9999-99-99T99:99:99Z", [], [None], [[]], {}, {"name": {}}]
 

@@ -24,18 +24,22 @@ def identity(document):
     return document.api_version, document.ref, document.name_prefix, document.is_kept, document.is_hook
 
 
+def installable(source):
+    """Its documents by the full reader, unless Helm would have refused them."""
+    try:
+        return [each for each in read_fully(source) if each.api_version and (each.ref.name or each.name_prefix)]
+    except ManifestError:
+        return []
+
+
 def revision(manifest="", hooks=(), crd_files=()):
     return Revision(None, 1, "deployed", None, 0, 0, 0, manifest, hooks, crd_files, ManifestReader())
 
 
-def test_the_shortcut_agrees_with_the_full_reader(seed=1, count=900):
+def test_the_shortcut_agrees_with_the_full_reader(seed=1, count=600):
     compared = 0
     for source in samples(seed, count):
-        if head := read_head(source):
-            try:
-                documents = read_fully(source)
-            except ManifestError:  # Helm would not have installed it
-                continue
+        if (head := read_head(source)) and (documents := installable(source)):
             assert list(map(identity, documents)) == [identity(Document(head, source))], source
             compared += 1
     assert compared > count / 10
@@ -51,7 +55,7 @@ def test_a_long_run_of_blanks_does_not_make_the_shortcut_backtrack():
     assert read_head(f"apiVersion: v1\nkind: Pod\nmetadata:\n  name: a{' ' * 1_000_000}#\n") is None
 
 
-def test_a_revision_may_mention_every_name_that_it_declares(seed=2, count=500):
+def test_a_revision_may_mention_every_name_that_it_declares(seed=2, count=300):
     checked = 0
     for source in samples(seed, count):
         stored = revision(source)

@@ -41,7 +41,9 @@ def execute(settings: Settings) -> int:
         outcome.failures.append(Problem("", f"a bug in release-gc ({type(error).__name__}); --debug shows where"))
         status = FAILED
     reporter.finish()
-    return status
+    if console.write_error:
+        console.error(f"cannot write to standard output: {console.write_error}")
+    return FAILED if console.write_error else status
 
 
 def report_bad_usage(error: UsageError, argv: list[str]) -> int:

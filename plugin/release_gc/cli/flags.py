@@ -21,8 +21,8 @@ plan, asks once, saves a backup, removes, waits, and looks again."""
 _EPILOG = """examples:
   %(prog)s shop -n apps --dry-run        see what shop left
   %(prog)s shop -n apps --include kept   remove it, kept objects too
-  %(prog)s shop -n apps --uninstall      uninstall and clean up in one go
-  %(prog)s -n apps                       a whole namespace, even a stuck one
+  %(prog)s shop -n apps --uninstall      uninstall and clean up
+  %(prog)s -n apps                       a namespace, even a stuck one
   %(prog)s -A --check                    for a nightly job
 
 exit status: 0 done, or nothing to do; 1 an error, or a removal that did not
@@ -62,7 +62,7 @@ FLAGS: dict[str, list[tuple[str, dict[str, Any], str]]] = {
         ("-y --yes", _SWITCH, "do not ask"),
         ("-o --output", _value("FORMAT", default="table"), ", ".join(FORMATS)),
         ("--timeout", _value("TIME", default="120s"), "the bound on each wait (default 120s)"),
-        ("--best-effort", _SWITCH, "go on after a failure, list the failures, and exit 0"),
+        ("--best-effort", _SWITCH, "go on after failures, list them, and exit 0"),
         ("--remove-finalizer", _repeated("PATTERN"), "release stuck objects from matching finalizers"),
         ("--no-backup", _SWITCH, "run without a backup"),
         ("--restore", _value("FILE"), "undo a run from its backup"),
@@ -109,19 +109,26 @@ FLAGS: dict[str, list[tuple[str, dict[str, Any], str]]] = {
     ],
 }
 SPELLINGS = {name: how for group in FLAGS.values() for names, how, _ in group for name in names.split()}
+_SWITCHES = [names for group in FLAGS.values() for names, how, _ in group if how.get("action") == "store_true"]
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = message.removeprefix("argument ").replace(": expected one argument", " needs a value")
         raise UsageError(f"{message}; see {self.prog} --help")
 
 
 def parse(program: str, argv: list[str]) -> argparse.Namespace:
     ours, helm_args = (argv[: argv.index("--")], argv[argv.index("--") + 1 :]) if "--" in argv else (argv, [])
     parser = _build(program)
-    flags, unknown = parser.parse_known_intermixed_args([word for each in ours for word in _plain_switch(each)])
-    if unknown:  # only its name, since the value may be a token
-        parser.error(f"unknown flag {unknown[0].partition('=')[0]}")
+    flags, unknown = parser.parse_known_intermixed_args(_plain_switches(ours))
+    if unknown:
+        from difflib import get_close_matches
+
+        name = unknown[0].partition("=")[0]  # the value may be a token
+        for near in get_close_matches(name, SPELLINGS, n=1, cutoff=0.8):
+            raise UsageError(f"unknown flag {name}; did you mean {near}?")
+        parser.error(f"unknown flag {name}")
     flags.helm_args = helm_args
     return flags
 
@@ -151,11 +158,15 @@ def _build(program: str) -> _Parser:
     return parser
 
 
-def _plain_switch(word: str) -> list[str]:
-    """Go's flags take --switch=true, and kubectl's --dry-run takes client or server."""
-    name, has_value, value = word.partition("=")
-    if not has_value or SPELLINGS.get(name, {}).get("action") != "store_true":
-        return [word]
-    if value.lower() in ("true", "1") or (name == "--dry-run" and value in ("client", "server")):
-        return [name]
-    return [] if value.lower() in ("false", "0") else [word]
+def _plain_switches(words: list[str]) -> list[str]:
+    """Go's flags take --switch=true and --switch=false, and kubectl's --dry-run takes client or server."""
+    plain: list[str] = []
+    for word in words:
+        name, _, value = word.partition("=")
+        spellings = next((names.split() for names in _SWITCHES if name in names.split()), [])
+        if spellings and value.lower() in ("false", "0"):
+            plain = [earlier for earlier in plain if earlier not in spellings]
+        else:
+            is_on = value.lower() in ("true", "1") or (name == "--dry-run" and value in ("client", "server"))
+            plain.append(name if spellings and is_on else word)
+    return plain

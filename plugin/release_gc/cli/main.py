@@ -30,6 +30,16 @@ def main() -> int:
         return report_bad_usage(error, argv)
     except KeyboardInterrupt:
         return 1
+    finally:
+        _flush_quietly()
+
+
+def _flush_quietly() -> None:
+    """Otherwise Python itself complains at its exit, as after `--help | head -1`."""
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def program_name() -> str:

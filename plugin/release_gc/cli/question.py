@@ -16,6 +16,7 @@ class Question:
         stdin_is_data = "-" in (*settings.sources, *settings.apply, settings.restore)
         has_terminal = sys.stderr.isatty() if stdin_is_data else sys.stdin is not None and sys.stdin.isatty()
         self.will_ask = has_terminal and not settings.yes
+        self._agreed_before = False
 
     def require(self, question: str) -> None:
         if self._settings.yes:
@@ -24,11 +25,22 @@ class Question:
             raise UsageError("there is no terminal to ask on, so nothing was changed; add --yes to go ahead")
         self._console.say("")
         if _ask(f"{printable(question)} [y/N] ").strip().lower() not in ("y", "yes"):
-            raise UsageError("stopped, since the answer was not yes")
+            raise UsageError(f"the answer was not yes, so nothing{' more' if self._agreed_before else ''} was changed")
+        self._agreed_before = True
 
 
 def _ask(prompt: str) -> str:
-    print(prompt, end="", file=sys.stderr, flush=True)
+    answer = ""
+    try:
+        print(prompt, end="", file=sys.stderr, flush=True)
+        answer = _read_line()
+    finally:
+        if not answer.endswith("\n"):  # Ctrl-C and Ctrl-D leave the cursor on the question's line
+            print(file=sys.stderr)
+    return answer
+
+
+def _read_line() -> str:
     try:
         if sys.stdin.isatty():
             return sys.stdin.readline()

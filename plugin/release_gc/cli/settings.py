@@ -100,6 +100,8 @@ def _check_combinations(flags: Namespace) -> None:
         raise UsageError("--uninstall needs the NAME of each release to uninstall")
     if (flags.upgrade or flags.sources) and (len(flags.names) != 1 or flags.all_namespaces):
         raise UsageError(f"{'--upgrade' if flags.upgrade else '--from'} needs exactly one NAME, in one namespace")
+    if [*flags.sources, *flags.apply].count("-") > 1:
+        raise UsageError("standard input (-) can be read only once")
     if flags.helm_args and not flags.upgrade:
         raise UsageError("arguments after -- are Helm's, and go with --upgrade")
     for argument in filter(_NOT_FOR_HELM.fullmatch, flags.helm_args):

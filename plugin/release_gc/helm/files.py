@@ -21,6 +21,12 @@ _MARKS = (
 # What Helm prints on stdout above the manifests of a chart from a registry.
 _HELM_CHATTER = frozenset(("Pulled", "Digest"))
 _OBJECT_KEY = re.compile(r"^(apiVersion|kind|metadata):", re.MULTILINE)
+_USUAL_CAUSES = (
+    ("^```", "take out the Markdown fence"),
+    ("\xa0", "there is a no-break space, as in text from a web page"),
+    ("^ *//", "JSON has no comments"),
+    (r"\{\{", "render a chart's templates with helm template first"),
+)
 
 
 def name_of(path: str) -> str:
@@ -29,10 +35,13 @@ def name_of(path: str) -> str:
 
 def read_objects(path: str) -> list[Json]:
     """Every object in a file, or in standard input for `-`. One bad document refuses them all."""
+    content = ""
     try:
-        objects = objects_in(read_text(path))
+        content = read_text(path)
+        objects = objects_in(content)
     except ManifestError as error:
-        raise Refusal(f"cannot read {name_of(path)}, {error}; nothing was changed") from None
+        cause = _usual_cause(content, error.line)
+        raise Refusal(f"cannot read {name_of(path)}, {error}{cause}; nothing was changed") from None
     if not objects:
         raise Refusal(f"{name_of(path)} holds no Kubernetes object; nothing was changed")
     return objects
@@ -56,6 +65,11 @@ def objects_in(manifest: str) -> list[Json]:
                 raise ManifestError("not a Kubernetes object, which has apiVersion, kind and metadata.name", line)
             objects.append(body)
     return objects
+
+
+def _usual_cause(content: str, line: int) -> str:
+    nearby = "\n".join(content.split("\n", line)[max(line - 2, 0) : line])
+    return next((f" ({cause})" for sign, cause in _USUAL_CAUSES if re.search(sign, nearby, re.MULTILINE)), "")
 
 
 def _refuse_joined_objects(source: str, line: int) -> None:

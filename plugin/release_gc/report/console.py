@@ -44,6 +44,7 @@ class Console:
         self._warned: set[str] = set()
         self.out, self.err = Style.of(sys.stdout), Style.of(sys.stderr)
         self.out_is_terminal = sys.stdout.isatty()
+        self.write_error = ""  # why the results did not reach stdout
 
     def result(self, lines: Iterable[str]) -> None:
         """The lines are printed as they are, so whoever makes them filters the cluster's text."""
@@ -86,11 +87,12 @@ class Console:
             self._progress_shown, self._last_line = False, time.monotonic()
             self._emit(stream, "".join(f"{line}\n" for line in lines))
 
-    @staticmethod
-    def _emit(stream: TextIO, text: str) -> None:
+    def _emit(self, stream: TextIO, text: str) -> None:
         try:
             stream.write(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding))
             stream.flush()
-        except BrokenPipeError:  # the reader has seen enough, which must not stop a removal half way
+        except OSError as error:  # neither a closed pipe nor a full disk may stop a removal half way
+            if stream is sys.stdout and not isinstance(error, BrokenPipeError):
+                self.write_error = error.strerror or "an I/O error"
             with suppress(OSError):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -29,8 +29,7 @@ def sections(plan: Plan, context: str, namespace: str, show_empty: bool) -> Iter
         if its_items or missing or show_empty:
             yield Section(printable(_heading(release, plan.now, context)), release.id.namespace, its_items, missing)
     if rest := [item for group in items.values() for item in group]:
-        where = f"in {namespace}" if namespace else "in all namespaces"
-        yield Section(printable(f"No release's, {where}, context {context}"), namespace, rest, [])
+        yield Section(printable(f"Outside any release, {_where(namespace)}, context {context}"), namespace, rest, [])
 
 
 def why(item: Item) -> str:
@@ -39,21 +38,37 @@ def why(item: Item) -> str:
     reasons = [
         f"likely: {item.evidence[0].detail}, but {hold.detail}" if hold.rule == "likely" else hold.detail
         for hold in {hold.rule: hold for hold in reversed(item.holds)}.values()
-        if not (item.stuck and hold.rule == "finalizer")
+        if not (item.stuck and hold.rule == "finalizer") and not (hold.rule == "crds" and len(item.holds) > 1)
     ]
     return "; ".join([*([item.stuck.detail] if item.stuck else []), *reversed(reasons)])
 
 
-def nothing_found(plan: Plan, context: str, named: bool) -> list[str]:
+def totals(plan: Plan, context: str) -> str:
+    """It names the context again, since the heading of a long plan has scrolled away."""
+    stuck = sum(bool(item.stuck) and not item.goes for item in plan.items)
+    removals = len(plan.removals)
+    amounts = {"held": len(plan.items) - removals - stuck, "stuck": stuck, "missing": len(plan.missing)}
+    rest = "".join(f", {amount} {state}" for state, amount in amounts.items() if amount)
+    return f"{removals} to remove{rest}, in context {context}."
+
+
+def nothing_found(plan: Plan, context: str, namespace: str, named: bool) -> list[str]:
+    where = "" if named else f" {_where(namespace)}"
     lines = [
-        f"Nothing to remove. Looked at {count(len(plan.releases), 'release')} and {plan.looked_at}, context {context}."
+        f"Nothing to remove{where}{', as far as could be read' if plan.unknown else ''}. "
+        f"Looked at {count(len(plan.releases), 'release')} and {plan.looked_at}, context {context}."
     ]
-    if not plan.releases or any(release.status == "no history" for release in plan.releases):
+    lacks_history = not plan.releases or any(release.status == "no history" for release in plan.releases)
+    if lacks_history and not any(item.stuck for item in plan.items):
         lines.append(
             "A plain `helm uninstall` erases the history, and most evidence with it. To find more, give "
             f"{'' if named else 'NAME and '}the chart's manifests with --from; next time, use --uninstall."
         )
     return lines
+
+
+def _where(namespace: str) -> str:
+    return f"in namespace {namespace}" if namespace else "in any namespace"
 
 
 def _heading(release: ReleaseSummary, now: float, context: str) -> str:

@@ -13,12 +13,13 @@ from release_gc.model.wording import count, printable, some
 from release_gc.report.columns import wrap
 from release_gc.report.console import Console, Style
 from release_gc.report.document import as_text
-from release_gc.report.phrases import nothing_found, sections
-from release_gc.report.table import changes_table, table
+from release_gc.report.phrases import nothing_found, sections, totals
+from release_gc.report.table import changes_table, freeing_commands, table
 from release_gc.report.tree import tree
 
 _FOR_PEOPLE = ("table", "wide", "tree")
 _MOST_FAILURES = 20
+_RESULTS = {"exists": "already there"}
 
 
 class Reporter:
@@ -31,7 +32,8 @@ class Reporter:
 
     def show_changes(self, heading: str, will_ask: bool) -> None:
         title = printable(f"{heading}, context {self._outcome.context}")
-        self._show(lambda style: [style.paint(title, "bold"), *changes_table(self._outcome.changes, style)], will_ask)
+        changes, wide = self._outcome.changes, self._settings.output == "wide"
+        self._show(lambda style: [style.paint(title, "bold"), *changes_table(changes, style, wide)], will_ask)
 
     def finish(self) -> None:
         """The last word, also after an error or an interrupt."""
@@ -62,36 +64,44 @@ class Reporter:
         settings, context = self._settings, self._outcome.context
         lines: list[str] = []
         for section in sections(plan, context, namespace, show_empty=bool(settings.names)):
-            heading = (style.paint(line, "bold") for line in wrap(section.heading, style.width))
+            fits = not style.width or len(section.heading) <= style.width
+            parts = [section.heading] if fits else section.heading.replace(", context ", ",\ncontext ", 1).split("\n")
+            heading = (style.paint(line, "bold") for part in parts for line in wrap(part, style.width))
             lines += [*([""] if lines else []), *heading]
             if settings.output == "tree":
-                lines += tree(section, style)
+                lines += [*tree(section, style), *freeing_commands(section.items, settings.command)]
             else:
                 lines += table(plan, section, style, settings.command, settings.output == "wide")
+        sentences = [totals(plan, context)] if plan.removals else []
         if not plan.removals and not plan.failures and not any(each.to_uninstall for each in plan.releases):
-            sentences = nothing_found(plan, context, bool(settings.names))
-            lines += [
-                *([""] if lines else []),
-                *(line for each in sentences for line in wrap(printable(each), style.width)),
-            ]
-        return lines
+            sentences = nothing_found(plan, context, namespace, bool(settings.names))
+        if any("... and " in line for line in lines):
+            sentences.append("-o wide lists every object.")
+        closing = [line for each in sentences for line in wrap(printable(each), style.width)]
+        return [*lines, *([""] if lines and closing else []), *closing]
 
     def _warnings(self, plan: Plan) -> None:
         for problem in plan.unknown[:_MOST_FAILURES]:
             self._console.warn(f"could not read {problem}")
+        if len(plan.unknown) > _MOST_FAILURES:
+            self._console.warn(f"could not read {len(plan.unknown) - _MOST_FAILURES} more, which -o json lists")
         for remark in plan.remarks:
             self._console.warn(remark)
 
     def _names(self) -> list[str]:
         outcome = self._outcome
-        chosen = (i for i in outcome.plan.removals if not outcome.acted or outcome.results.get(i.obj.uid) == "removed")
+        chosen = [i for i in outcome.plan.removals if not outcome.acted or outcome.results.get(i.obj.uid) == "removed"]
+        places = {item.obj.namespace for item in chosen} - {""}
+        homes = {item.release.namespace for item in chosen if item.release}
+        if places and len(places | homes) > 1:  # kubectl would take each name for one in its own -n
+            self._console.warn(f"-o name shows no namespaces, and these are in {some(sorted(places))}; see -o json")
         return [printable(f"{item.obj.kind.name.lower()}{_group(item)}/{item.obj.name}") for item in chosen]
 
     def _summary(self) -> str:
         outcome = self._outcome
         if outcome.changes:
-            tally = Counter(change.result for change in outcome.changes if change.result)
-            return ", ".join(f"{amount} {result}" for result, amount in tally.items()).capitalize() + "."
+            tally = Counter(_RESULTS.get(change.result, change.result) for change in outcome.changes if change.result)
+            return f"Changes: {', '.join(f'{amount} {result}' for result, amount in tally.items()) or 'none'}."
         undone = [str(i.obj.ref) for i in outcome.plan.items if outcome.results.get(i.obj.uid, "removed") != "removed"]
         removed = sum(result == "removed" for result in outcome.results.values())
         held = sum(not item.goes and item.obj.uid not in outcome.results for item in outcome.plan.items)

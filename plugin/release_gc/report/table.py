@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from release_gc.model import kinds
 from release_gc.model.outcome import Change
 from release_gc.model.plan import Item, Plan, Wave
 from release_gc.model.times import format_span
 from release_gc.model.wording import count, printable
-from release_gc.report.columns import columns
+from release_gc.report.columns import Row, columns
 from release_gc.report.console import Style
+from release_gc.report.folding import fold, fold_items, shared_reason, the_rest
 from release_gc.report.phrases import Section, why
 
-_LONGEST_RUN = 8
-_SHOWN_OF_A_RUN = 3
-Row = Sequence[str]
+_MOST_COMMANDS = 3
 
 
 def table(plan: Plan, section: Section, style: Style, command: str, wide: bool) -> list[str]:
@@ -32,21 +30,36 @@ def table(plan: Plan, section: Section, style: Style, command: str, wide: bool) 
     missing = [
         (each.ref.label(section.namespace), "declared, but missing from the cluster") for each in section.missing
     ]
-    ways = [item.stuck.way_out for item in section.items if item.stuck and not item.stuck.releasable]
-    commands = [printable(f"  {command} {way}") for way in dict.fromkeys(filter(None, reversed(ways)))]
     return [
         *columns(("REMOVE", "WHY", "", *extra), rows(going), style, "red"),
         *columns(("HOLD", "WHY", "TO REMOVE IT", *extra), rows(held), style, "green"),
         *columns(("STUCK", "WHY", "TO REMOVE IT", *extra), rows(stuck), style, "yellow"),
-        *(["", "To free what is stuck:", *commands[: None if wide else _LONGEST_RUN]] if commands else []),
+        *freeing_commands(section.items, command, wide),
         *columns(("MISSING", "WHY"), missing, style, "yellow"),
     ]
 
 
-def changes_table(changes: Sequence[Change], style: Style) -> list[str]:
+def freeing_commands(items: list[Item], command: str, wide: bool = False) -> list[str]:
+    """Never wrapped, so that they can be copied. A namespace's command covers what is in it."""
+    ways = {i.obj.ref: i.stuck.way_out for i in items if i.stuck and i.stuck.way_out and not i.stuck.releasable}
+    covered = {ref.name for ref in ways if ref.kind == kinds.NAMESPACE and not wide}
+    needed = list(dict.fromkeys(way for ref, way in ways.items() if ref.namespace not in covered))
+    lines = [printable(f"  {command} {way}") for way in needed[: None if wide else _MOST_COMMANDS]]
+    if len(needed) > len(lines):
+        lines.append(f"  ... and {len(needed) - len(lines)} more")
+    return ["", "To free what is stuck:", *lines] if lines else []
+
+
+def changes_table(changes: Sequence[Change], style: Style, wide: bool) -> list[str]:
+    def likeness(change: Change) -> object:
+        return (change.ref[:2], change.detail) if change.ref and not wide else id(change)
+
     lines = []
     for action in dict.fromkeys(change.action for change in changes):
-        rows = [(str(each.ref or "the release"), each.detail) for each in changes if each.action == action]
+        rows = []
+        for shown, rest in fold((change for change in changes if change.action == action), likeness):
+            rows += [(str(change.ref or "the release"), change.detail) for change in shown]
+            rows += [(the_rest([change.ref for change in rest if change.ref]), rest[0].detail)] if rest else []
         lines += columns((action.upper(), "WHY"), rows, style, "bold")
     return lines
 
@@ -54,31 +67,24 @@ def changes_table(changes: Sequence[Change], style: Style) -> list[str]:
 def _rows(plan: Plan, items: list[Item], namespace: str) -> Iterator[Row]:
     # Data has a line of its own even where its owner takes it along.
     folded = {item.obj.uid for item in items if item.goes_with in plan.by_uid and not _stands_out(item)}
-    owned = Counter(plan.root_of(item).obj.uid for item in items if item.obj.uid in folded)
-    shown = [item for item in items if item.obj.uid not in folded and item.wave < Wave.OLD_HISTORY]
-
-    def row(item: Item) -> Row:
-        more = f" (+{owned[item.obj.uid]} that it owns)" if owned[item.obj.uid] else ""
-        return item.obj.ref.label(namespace) + more, why(item), item.way_out
-
-    for _, of_one_kind in groupby(shown, key=lambda item: item.obj.kind):
-        for _, alike in groupby(sorted(of_one_kind, key=_likeness), key=_likeness):
-            run = list(alike)
-            yield from map(row, run if len(run) <= _LONGEST_RUN else run[:_SHOWN_OF_A_RUN])
-            if len(run) > _LONGEST_RUN:
-                rest = run[_SHOWN_OF_A_RUN:]
-                reason = why(rest[0]) if len(set(map(why, rest))) == 1 else "reasons of the same kind"
-                yield f"... and {len(rest)} more {rest[0].obj.kind.name}", f"{reason} (see -o wide)", rest[0].way_out
+    listed = {item.obj.uid for item in items} - folded
+    roots = {uid: plan.root_of(plan.by_uid[uid]).obj.uid for uid in folded}
+    # An owner in another table, or another release's, cannot speak for what it owns here.
+    listed |= {uid for uid, root in roots.items() if root not in listed}
+    owned = Counter(root for uid, root in roots.items() if uid not in listed)
+    for shown, rest in fold_items(i for i in items if i.obj.uid in listed and i.wave < Wave.OLD_HISTORY):
+        for item in shown:
+            more = f" (+{owned[item.obj.uid]} that it owns)" if owned[item.obj.uid] else ""
+            yield item.obj.ref.label(namespace) + more, why(item), item.way_out
+        if rest:
+            more = f" (+{total} that they own)" if (total := sum(owned[item.obj.uid] for item in rest)) else ""
+            yield the_rest([item.obj.ref for item in rest]) + more, shared_reason(rest), rest[0].way_out
     if records := [item for item in items if item.wave >= Wave.OLD_HISTORY]:
         yield f"history ({count(len(records), records[0].obj.kind.name)})", why(records[0]), records[0].way_out
 
 
 def _stands_out(item: Item) -> bool:
     return bool(item.stuck) or (item.goes and item.obj.kind in kinds.STORED_DATA)
-
-
-def _likeness(item: Item) -> tuple[str, ...]:
-    return item.way_out, *(reason.rule for reason in item.holds or item.evidence[:1])
 
 
 def _wide_rows(plan: Plan, items: list[Item], namespace: str) -> Iterator[Row]:

@@ -1,0 +1,51 @@
+"""Shortens long runs of objects that are alike to their first few and a count."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from release_gc.model.objects import Ref
+from release_gc.model.plan import Item
+from release_gc.report.phrases import why
+
+_LONGEST_RUN = 8
+_SHOWN_OF_A_RUN = 3
+T = TypeVar("T")
+
+
+def fold(entries: Iterable[T], likeness: Callable[[T], object]) -> Iterator[tuple[list[T], list[T]]]:
+    """Each run, in the order of its first entry: what to show of it, and the rest."""
+    runs: dict[object, list[T]] = {}
+    for entry in entries:
+        runs.setdefault(likeness(entry), []).append(entry)
+    for run in runs.values():
+        shown = len(run) if len(run) <= _LONGEST_RUN else _SHOWN_OF_A_RUN
+        yield run[:shown], run[shown:]
+
+
+def fold_items(items: Iterable[Item]) -> Iterator[tuple[list[Item], list[Item]]]:
+    """Another namespace or another rule always gets a line, since that is where a surprise would hide."""
+
+    def likeness(item: Item) -> object:
+        rules = tuple(reason.rule for reason in item.holds or item.evidence[:1])
+        return item.obj.kind, item.obj.namespace, item.way_out, bool(item.stuck), rules
+
+    return fold(sorted(items, key=lambda item: (item.wave, item.obj.ref[:2], _counting(item.obj.name))), likeness)
+
+
+def the_rest(refs: list[Ref]) -> str:
+    kind = refs[0].label().partition("/")[0]
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(?<=[su]s)$", "e", kind)).removesuffix("s") + "s"
+    return f"... and {len(refs)} more {plural}"
+
+
+def shared_reason(items: list[Item]) -> str:
+    reasons = set(map(why, items))
+    return reasons.pop() if len(reasons) == 1 else "for reasons like those above"
+
+
+def _counting(name: str) -> str:
+    """Sorts data-2 before data-10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name)
