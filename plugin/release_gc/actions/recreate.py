@@ -6,7 +6,7 @@ import copy
 from dataclasses import replace
 
 from release_gc.kube.api import Api
-from release_gc.kube.errors import ApiError
+from release_gc.kube.errors import ApiError, Conflict
 from release_gc.model import kinds
 from release_gc.model.fields import Json, mapping, mappings, text
 from release_gc.model.note import NOTE, Note
@@ -16,6 +16,7 @@ _SERVER_SET = (
     *("uid", "resourceVersion", "generation", "selfLink", "managedFields"),
     *("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
 )
+_UNFINISHED = "release-gc-restore"  # the field manager, until the saved ones are back
 _JOB_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
 
 
@@ -27,18 +28,32 @@ def would_run_again(ref: Ref, saved: Json) -> bool:
     return bool(states & {"Complete", "Failed", "Succeeded"}) or HOOK in mapping(saved, "metadata", "annotations")
 
 
+def is_half_restored(live: Obj) -> bool:
+    return any(manager.name == _UNFINISHED for manager in live.managers)
+
+
 def recreate(api: Api, ref: Ref, saved: Json, owners: list[Json]) -> Json:
     """`owners` are its ownerReferences, with the UIDs that they have now."""
     body = _without_server_fields(ref, saved)
     body["metadata"]["ownerReferences"] = owners
     try:
-        created = api.create(ref, body)
+        created = _create(api, ref, body)
     except ApiError as error:
         if ref.kind != kinds.SERVICE or error.status != 422:
             raise
-        created = api.create(ref, _without_allocations(body))  # another Service has taken its address or port
+        created = _create(api, ref, _without_allocations(body))  # another Service has taken its address or port
     restore_authorship(api, ref, created, saved)
     return created
+
+
+def _create(api: Api, ref: Ref, body: Json) -> Json:
+    try:
+        return api.create(ref, body, _UNFINISHED)
+    except Conflict:  # it is ours if an answer was lost, or an earlier restore was broken off
+        live = api.read(ref)
+        if live and is_half_restored(Obj.of(ref.kind, live["metadata"])):
+            return live
+        raise
 
 
 def restore_authorship(api: Api, ref: Ref, live: Json, saved: Json) -> None:

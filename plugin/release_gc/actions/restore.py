@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass
 
-from release_gc.actions.recreate import recreate, would_run_again
+from release_gc.actions.recreate import is_half_restored, recreate, would_run_again
 from release_gc.actions.session import Session
 from release_gc.actions.wait import poll
 from release_gc.helm.manifests import Document
@@ -70,15 +70,20 @@ class Restore:
             pending = [saved for saved in pending if saved.change.result is None]
 
     def _reason_to_leave(self, saved: _Saved) -> str:
-        if saved.ref.kind in _DERIVED and saved.owners:
+        scheduled = saved.ref.kind == kinds.JOB and any(text(owner, "kind") == "CronJob" for owner in saved.owners)
+        if scheduled or (saved.ref.kind in _DERIVED and saved.owners):
             return "its owner makes a new one"
         if saved.ref.kind == kinds.POD and would_run_again(saved.ref, saved.body):
             return "it would run again"
         try:
-            if self._api.read_metadata(saved.ref):
-                return "it exists"
+            live = self._api.read_metadata(saved.ref)
         except UnknownKind:  # its CRD may be in the backup too
             return ""
+        if live and live.deleted:
+            self._session.fail(saved.ref, "it is still being deleted; restore again once it has gone")
+            return "it is still being deleted"
+        if live:
+            return "" if is_half_restored(live) else "it exists"
         return "the release has another history now" if record_name(saved.ref) and self._has_new_history(saved) else ""
 
     def _has_new_history(self, saved: _Saved) -> bool:
@@ -95,7 +100,7 @@ class Restore:
         try:
             recreate(self._api, saved.ref, self._with_volume_if_any(saved), self._living_owners(saved))
             saved.change.result = "done"
-        except Conflict:  # a controller was quicker, or our own first attempt got through
+        except Conflict:  # a controller was quicker
             saved.change.result = "exists"
         except ApiError as error:
             saved.change.result = "failed"

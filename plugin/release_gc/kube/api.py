@@ -76,9 +76,9 @@ class Api:
             return False  # an admission webhook can answer 404 too, so only a read proves it
         return text(answer, "kind") == "Status" and text(answer, "details", "uid") == uid
 
-    def create(self, ref: Ref, body: Json) -> Json:
+    def create(self, ref: Ref, body: Json, manager: str = FIELD_MANAGER) -> Json:
         path = self._path(ref._replace(name=""), text(body, "apiVersion"))
-        return self.client.request("POST", f"{path}?fieldManager={FIELD_MANAGER}", body)
+        return self.client.request("POST", f"{path}?fieldManager={manager}", body)
 
     def replace(self, ref: Ref, body: Json, manager: str = FIELD_MANAGER) -> Json:
         return self.client.request("PUT", f"{self._path(ref, text(body, 'apiVersion'))}?fieldManager={manager}", body)

@@ -1,0 +1,208 @@
+"""The backup, and --restore."""
+
+import base64
+import json
+import shlex
+import stat
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.harness import objects
+from tests.harness.objects import KEEP, config_map, crd, deployment, hook, job, resource, secret, service
+from tests.harness.proxy import Proxy, lose_answer, status
+from tests.harness.releases import history
+
+PASSWORD = "correct-horse-battery"
+ENCODED = base64.b64encode(PASSWORD.encode()).decode()
+
+
+def leave_hooks(scene, *items):
+    scene.install("app", list(items) or [config_map("setup", annotations=hook())])
+    scene.uninstall("app", "--keep-history")
+
+
+def remove(scene, *flags):
+    """Return the backup's path. What a run removes is judged by other tests."""
+    return scene.run("app", "--yes", "-o", "json", *flags).json["backup"]
+
+
+def managers(obj):
+    return [(entry["manager"], entry["operation"]) for entry in obj["metadata"]["managedFields"]]
+
+
+@pytest.mark.one_helm
+def test_the_last_line_is_a_command_that_undoes_the_run(scene):
+    awkward = {"text": "a\u2028b\x85\n---\nü: 😀", "yes": "no"}
+    leave_hooks(scene)
+    scene.patch("ConfigMap", "setup", {"data": awkward}, by="helm")
+    before = scene.get("ConfigMap", "setup")
+    state = {"XDG_STATE_HOME": scene.folder / "it's here"}
+    last = scene.gc("app", "--yes", "--include", "likely", env=state, removes=["ConfigMap/setup"]).stderr
+    words = shlex.split(last.splitlines()[-1].removeprefix("To undo: "))
+    assert words[:5] == ["kubectl", "release-gc", "--context", "test", "--restore"]
+    assert stat.S_IMODE(Path(words[5]).stat().st_mode) == 0o600
+
+    by_kubectl = scene.kubectl("create", "--dry-run=client", "--validate=false", "-o", "json", "-f", words[5])
+    assert by_kubectl.json["data"] == before["data"]
+    scene.run(*words[2:], "--yes")
+    after = scene.get("ConfigMap", "setup")
+    assert (after["data"], managers(after)) == (before["data"], managers(before))
+
+
+@pytest.mark.one_helm
+def test_nothing_goes_if_the_backup_cannot_be_written(scene):
+    leave_hooks(scene)
+    (scene.folder / "file").touch()
+    state = {"XDG_STATE_HOME": scene.folder / "file"}
+    assert "--no-backup" in scene.gc("app", "--yes", env=state, status=1).stderr
+    assert not scene.requests(writes_only=True)
+    scene.gc("app", "--yes", "--no-backup", env=state, removes=["ConfigMap/setup"])
+
+
+@pytest.mark.one_helm
+def test_a_restore_asks_first_never_overwrites_and_can_be_repeated(scene):
+    leave_hooks(scene, *(config_map(name, annotations=hook()) for name in ("setup", "reused")))
+    backup = remove(scene)
+    newcomer = scene.create(config_map("reused", data={"colour": "red"}))
+
+    scene.run("--restore", backup, status=2)
+    scene.run("--restore", backup, "--dry-run", "--yes")
+    with scene.terminal("--restore", backup) as terminal:
+        terminal.wait_for("Create 1 object? [y/N]")
+        assert terminal.answer("n") == 2
+    assert not scene.get("ConfigMap", "setup")
+
+    scene.run("--restore", backup, "--yes")
+    restored = scene.get("ConfigMap", "setup")
+    assert "Nothing to restore" in scene.run("--restore", backup, "--yes").stderr
+    assert restored and scene.get("ConfigMap", "setup") == restored
+    assert scene.get("ConfigMap", "reused") == newcomer
+
+
+@pytest.mark.one_helm
+def test_a_namespace_a_crd_owners_and_dependents_come_back_in_a_working_order(scene):
+    ns, api_version = scene.namespace("home"), f"{scene.group}/v1"
+    scene.install("app", [resource(api_version, "Widget", "w", annotations=KEEP, spec={"size": 3})],
+                  crds=[crd("Widget", scene.group)], ns=ns)
+    child = scene.create(secret("z-child", ns, owner=scene.get("Widget", "w", ns)), by="operator")
+    scene.create(config_map("a-grandchild", ns, owner=child), by="operator")
+    scene.plane.resync_collector()
+    scene.uninstall("app", "--keep-history", ns=ns)
+    backup = remove(scene, "-n", ns, "--include", "all")
+    assert not scene.get("Namespace", ns) and not scene.get("CustomResourceDefinition", f"widgets.{scene.group}")
+
+    scene.run("--restore", backup, "--yes")
+    scene.settle()
+    chain = [scene.get(*key, ns) for key in (("Widget", "w"), ("Secret", "z-child"), ("ConfigMap", "a-grandchild"))]
+    assert chain[0]["spec"] == {"size": 3}
+    assert chain[1]["metadata"]["uid"] != child["metadata"]["uid"]
+    for owner, dependent in zip(chain, chain[1:]):
+        assert dependent["metadata"]["ownerReferences"] == [objects.reference_to(owner)]
+
+
+@pytest.mark.core
+def test_an_uninstalled_release_comes_back_and_can_be_upgraded(scene):
+    def chart(colour, replicas):
+        return [config_map("settings", data={"colour": colour}), deployment("web", replicas=replicas), service("web")]
+
+    scene.install("app", chart("green", 1))
+    backup = remove(scene, "--uninstall")
+    assert scene.helm("list", "-o", "json").json == []
+
+    scene.run("--restore", backup, "--yes")
+    assert [(each["name"], each["status"]) for each in scene.helm("list", "-o", "json").json] == [("app", "deployed")]
+    assert scene.pod_of("web")
+    scene.install("app", chart("red", 2))
+    assert scene.get("ConfigMap", "settings")["data"] == {"colour": "red"}
+    assert scene.get("Deployment", "web")["spec"]["replicas"] == 2
+
+
+@pytest.mark.one_helm
+def test_a_broken_off_restore_is_finished_by_the_next(scene):
+    scene.install("app", [config_map(name) for name in ("unheard", "unfinished")])
+    before = managers(scene.get("ConfigMap", "unheard"))
+    backup = remove(scene, "--uninstall")
+    with Proxy(scene.plane) as proxy:
+        proxy.on("POST", "/configmaps", lose_answer, times=2)
+        proxy.on("PATCH", "/configmaps/unfinished", status(403, "Forbidden"))
+        scene.run("--restore", backup, "--yes", env=scene.kubeconfig(proxy.config(scene.ns)), status=1)
+    assert managers(scene.get("ConfigMap", "unheard")) == before
+    scene.run("--restore", backup, "--yes")
+    assert managers(scene.get("ConfigMap", "unfinished")) == before
+
+
+@pytest.mark.one_helm
+def test_an_old_history_is_not_mixed_into_a_new_installation(scene):
+    scene.install("app", [config_map("settings")])
+    scene.install("app", [config_map("settings", data={"colour": "red"})])
+    backup = remove(scene, "--uninstall")
+    scene.install("app", [config_map("settings", data={"colour": "blue"})])
+    scene.run("--restore", backup, "--yes")
+    assert [each["revision"] for each in scene.helm("history", "app", "-o", "json").json] == [1]
+
+
+@pytest.mark.one_helm
+def test_a_restored_hook_job_does_not_run_again(scene):
+    with scene.kubelet():
+        leave_hooks(scene, job("migrate", annotations=hook()))
+    scene.run("--restore", remove(scene), "--yes")
+    scene.settle()
+    assert scene.get("Job", "migrate")["spec"]["suspend"]
+    assert scene.api.list("Pod", scene.ns) == []
+
+
+@pytest.mark.one_helm
+def test_a_service_whose_address_was_taken_gets_another(scene):
+    leave_hooks(scene, service("api", annotations=hook()))
+    address = scene.get("Service", "api")["spec"]["clusterIP"]
+    backup = remove(scene)
+    squatter = service("squatter")
+    squatter["spec"]["clusterIP"] = address
+    scene.create(squatter)
+    scene.run("--restore", backup, "--yes")
+    assert scene.get("Service", "api")["spec"]["clusterIP"] != address
+
+
+@pytest.mark.one_helm
+def test_an_object_that_is_still_terminating_is_not_passed_off_as_restored(scene):
+    leave_hooks(scene, config_map("setup", annotations=hook(), finalizers=["example.test/hold"]))
+    backup = scene.run("app", "--yes", "--timeout", "1s", "-o", "json", status=1).json["backup"]
+    assert "still being deleted" in scene.run("--restore", backup, "--yes", status=1).stderr
+
+
+@pytest.mark.one_helm
+def test_a_note_is_restored_with_the_new_uid(scene):
+    scene.install("app", [config_map("setup", annotations={**hook(), **KEEP})])
+    scene.gc("app", "--yes", "--uninstall", removes=[history("app")])
+    scene.run("--restore", remove(scene, "--include", "kept"), "--yes")
+    metadata = scene.get("ConfigMap", "setup")["metadata"]
+    assert json.loads(metadata["annotations"]["release-gc/note"])["uid"] == metadata["uid"]
+
+
+@pytest.mark.one_helm
+def test_a_secrets_value_is_in_the_backup_and_in_no_output(scene):
+    applied = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(secret("login", password=PASSWORD))}
+    leave_hooks(scene, secret("login", password=PASSWORD, annotations={**hook(), **applied}))
+    runs = [scene.run("app", "--dry-run", "--debug", "-o", style) for style in ("wide", "tree", "yaml")]
+
+    def refuse_and_quote(exchange):  # as a policy webhook may
+        message = f"admission denied: password {PASSWORD} ({ENCODED}) is weak"
+        exchange.answer(400, json.dumps({"kind": "Status", "code": 400, "message": message}).encode())
+
+    with Proxy(scene.plane) as proxy:
+        proxy.on("DELETE", "/secrets/login", refuse_and_quote)
+        proxy.on("POST", "/secrets", refuse_and_quote)
+        refusing = {"env": scene.kubeconfig(proxy.config(scene.ns)), "status": 1}
+        runs.append(scene.run("app", "--yes", "--debug", "--no-backup", "-o", "json", **refusing))
+        runs.append(scene.run("app", "--yes", "--debug", "-o", "json"))
+        backup = runs[-1].json["backup"]
+        runs.append(scene.run("--restore", backup, "--yes", "--debug", "-o", "json", **refusing))
+    runs.append(scene.run("--restore", backup, "--yes", "--debug"))
+
+    assert list(yaml.safe_load_all(Path(backup).read_text()))[1]["data"] == {"password": ENCODED}
+    assert scene.get("Secret", "login")["data"] == {"password": ENCODED}
+    for run in runs:
+        assert "login" in run.output
+        assert not any(value in run.output for value in (PASSWORD, ENCODED, scene.plane.token)), run.output
