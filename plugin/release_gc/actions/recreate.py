@@ -28,6 +28,10 @@ def would_run_again(ref: Ref, saved: Json) -> bool:
     return bool(states & {"Complete", "Failed", "Succeeded"}) or HOOK in mapping(saved, "metadata", "annotations")
 
 
+def is_account_token(saved: Json) -> bool:
+    return text(saved, "type") == "kubernetes.io/service-account-token"
+
+
 def is_half_restored(live: Obj) -> bool:
     return any(manager.name == _UNFINISHED for manager in live.managers)
 
@@ -85,7 +89,7 @@ def _without_server_fields(ref: Ref, saved: Json) -> Json:
         _drop(annotations, "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller")
     if ref.kind == kinds.VOLUME:
         _drop(mapping(spec, "claimRef"), "uid", "resourceVersion")
-    if text(body, "type") == "kubernetes.io/service-account-token":  # the token was tied to the old account's UID
+    if is_account_token(body):  # the token was tied to the old account's UID
         _drop(annotations, "kubernetes.io/service-account.uid")
         _drop(body, "data")
     return body

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass
 
-from release_gc.actions.recreate import is_half_restored, recreate, would_run_again
+from release_gc.actions.recreate import is_account_token, is_half_restored, recreate, would_run_again
 from release_gc.actions.session import Session
 from release_gc.actions.wait import poll
 from release_gc.helm.manifests import Document
@@ -40,11 +40,19 @@ class _Saved:
 
     @property
     def tier(self) -> int:
-        """Webhooks come last, since until their Pods run they could block everything else."""
         kind = self.ref.kind
-        tiers = (kind == kinds.NAMESPACE, kind == kinds.CRD, kind in kinds.WORKLOADS, kind.is_custom)
-        late = (bool(record_name(self.ref)), kind in kinds.CALLERS)
-        return next((rank for rank, fits in zip((0, 1, 3, 4, 5, 6), (*tiers, *late)) if fits), 2)
+        tiers = {
+            0: kind == kinds.NAMESPACE,
+            1: kind == kinds.CRD,
+            # A binding can be refused before its role exists, and a token is deleted before its account does.
+            3: kind in kinds.BINDINGS or is_account_token(self.body),
+            4: kind in kinds.WORKLOADS,
+            5: kind.is_custom,
+            6: bool(record_name(self.ref)),
+            # Until their Pods run, these could block everything else.
+            7: kind in (*kinds.CALLERS, kinds.ADMISSION_POLICY_BINDING),
+        }
+        return next((rank for rank, fits in tiers.items() if fits), 2)
 
 
 class Restore:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from argparse import Namespace
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from release_gc.model.errors import UsageError
@@ -27,6 +29,8 @@ _HELM_DEFAULT_BURST = "100"
 def fill_from_environment(flags: Namespace) -> None:
     for key, variable in _VARIABLES.items():
         setattr(flags, key, getattr(flags, key) or os.environ.get(variable) or None)
+    if any(word.partition("=")[0] == "--kubeconfig" for word in _helm_command_line() or ()):
+        flags.kubeconfig = os.environ.get("KUBECONFIG")  # so that the commands that we suggest name it too
     if flags.burst_limit is None and os.environ.get("HELM_BURST_LIMIT") != _HELM_DEFAULT_BURST:
         flags.burst_limit = os.environ.get("HELM_BURST_LIMIT")
     flags.as_group = flags.as_group or list(filter(None, os.environ.get("HELM_KUBEASGROUPS", "").split(",")))
@@ -47,9 +51,14 @@ def refuse_if_arguments_were_lost(flags: Namespace) -> None:
         return
     if "" in typed:
         raise UsageError("an argument is empty, and Helm swallows the one after it; is a shell variable unset?")
+    for word in typed:
+        if re.fullmatch(r"(-n|--namespace|--kube[-a-z]+)=", word):  # Helm would export its default instead
+            raise UsageError(f"{word[:-1]} is empty; give it a value, or leave it out")
     if _INSECURE in typed[:-1]:
         raise UsageError(f"Helm swallows the argument after {_INSECURE}; write {_INSECURE}=true")
     names_namespace = any(word.startswith(("-n", "--namespace")) for word in typed)
+    if names_namespace and flags.all_namespaces:
+        raise UsageError("-A and -n contradict each other; give one of them")
     if flags.context and not (names_namespace or flags.all_namespaces or flags.restore):
         raise UsageError("Helm does not know --context, and took another context's namespace; use --kube-context")
 
@@ -58,6 +67,7 @@ def _is_set(variable: str) -> bool:
     return os.environ.get(variable, "").lower() in ("1", "t", "true")
 
 
+@cache
 def _helm_command_line() -> list[str] | None:
     """What the user typed, if our parent is Helm and lets us see."""
     words: list[str] = []
