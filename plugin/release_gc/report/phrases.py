@@ -29,7 +29,8 @@ def sections(plan: Plan, context: str, namespace: str, show_empty: bool) -> Iter
         if its_items or missing or show_empty:
             yield Section(printable(_heading(release, plan.now, context)), release.id.namespace, its_items, missing)
     if rest := [item for group in items.values() for item in group]:
-        yield Section(printable(f"Outside any release, {_where(namespace)}, context {context}"), namespace, rest, [])
+        where = f" in {namespace}" if namespace else ""
+        yield Section(printable(f"Outside any release{where}, context {context}"), namespace, rest, [])
 
 
 def why(item: Item) -> str:
@@ -53,7 +54,7 @@ def totals(plan: Plan, context: str) -> str:
 
 
 def nothing_found(plan: Plan, context: str, namespace: str, named: bool) -> list[str]:
-    where = "" if named else f" {_where(namespace)}"
+    where = "" if named else f" in namespace {namespace}" if namespace else " in any namespace"
     lines = [
         f"Nothing to remove{where}{', as far as could be read' if plan.unknown else ''}. "
         f"Looked at {count(len(plan.releases), 'release')} and {plan.looked_at}, context {context}."
@@ -65,10 +66,6 @@ def nothing_found(plan: Plan, context: str, namespace: str, named: bool) -> list
             f"{'' if named else 'NAME and '}the chart's manifests with --from; next time, use --uninstall."
         )
     return lines
-
-
-def _where(namespace: str) -> str:
-    return f"in namespace {namespace}" if namespace else "in any namespace"
 
 
 def _heading(release: ReleaseSummary, now: float, context: str) -> str:
