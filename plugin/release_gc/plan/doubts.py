@@ -5,7 +5,7 @@ from __future__ import annotations
 from release_gc.model.times import format_time
 from release_gc.plan.evidence.marked import sign_of_life
 from release_gc.plan.facts.profile import profile_of
-from release_gc.plan.facts.programs import authors, fit
+from release_gc.plan.facts.programs import authors, fit, is_general_client
 from release_gc.plan.inquiry import Finding, Inquiry, doubted, once_per_pass
 from release_gc.plan.subject import Subject
 
@@ -34,11 +34,19 @@ def _timestamps_were_reset(inquiry: Inquiry, subject: Subject, finding: Finding)
 
 def _written_since(inquiry: Inquiry, subject: Subject, finding: Finding) -> str:
     since = finding.dropped or (subject.lifetime.end if finding.rule in ("owned", "noted") else 0)
-    if not since or (finding.rule == "owned" and inquiry.candidates[finding.obj.uid].has("caller")):
+    if not since:
         return ""
     for manager in authors(finding.obj):
-        late = manager.wrote_content and manager.time >= since and not manager.is_helm
-        if late and not fit(manager.name, _profile(inquiry, subject).programs):
+        # A dependent is written by its owner's controller, which may well outlive the release.
+        is_ours = manager.is_helm or (finding.rule == "owned" and not is_general_client(manager))
+        # In the second of an uninstall, the release's own programs were still running.
+        late = manager.time >= since if subject.installed else manager.time > since
+        if (
+            manager.wrote_content
+            and late
+            and not is_ours
+            and not fit(manager.name, _profile(inquiry, subject).programs)
+        ):
             return f"{manager.name} wrote to it at {format_time(manager.time)}, after the release let go of it"
     return ""
 

@@ -182,6 +182,14 @@ def test_an_object_that_someone_has_written_to_since_is_likely(world):
     assert world.plan("shop").held == {"ConfigMap/edited": {"likely"}}
 
 
+def test_a_dependent_is_likely_if_a_person_has_edited_it_and_not_if_its_controller_has(world):
+    world.release("shop", [SEED])
+    world.add(secret("child", owner=world.get("ConfigMap/seed")), by="shared-operator", at=AFTER)
+    assert world.plan("shop").removed == {"ConfigMap/seed", "Secret/child"}
+    world.touch("Secret/child", "kubectl-edit", AFTER)
+    assert world.plan("shop").held == {"ConfigMap/seed": {"cascade"}, "Secret/child": {"likely"}}
+
+
 def test_a_restored_object_is_likely(world):
     world.release("shop", [config_map("seed", annotations=hook(), labels={"velero.io/restore-name": "monday"})])
     assert world.plan("shop").held == {"ConfigMap/seed": {"likely"}}

@@ -40,6 +40,10 @@ def is_kubernetes(manager: Manager) -> bool:
     return bool(_KUBERNETES.fullmatch(manager.name))
 
 
+def is_general_client(manager: Manager) -> bool:
+    return bool(_GENERAL_CLIENTS.fullmatch(manager.name))
+
+
 def authors(obj: Obj) -> list[Manager]:
     """Who wrote the object's spec or data, or its metadata if it has nothing else."""
     managers = [manager for manager in obj.managers if not is_kubernetes(manager)]
