@@ -78,6 +78,8 @@ def test_the_home_folders_kubeconfig_comes_before_the_pods_account(tmp_path):
     ({}, {"context": "stagign"}, 'no context "stagign"; it has: staging'),
     ({"current-context": "gone"}, {}, 'no context "gone"'),
     ({"current-context": ""}, {}, "no current context"),
+    ({"current-context": 2024}, {}, "current-context is not text"),
+    (config("staging", namespace=123), {}, "namespace is not text"),
     ({"clusters": []}, {}, 'no cluster "staging"'),
     ({"users": None}, {}, 'no user "staging"'),
     ({}, {"kubeconfig": "absent"}, "cannot read the kubeconfig absent"),

@@ -53,11 +53,11 @@ class Connection:
 
 def load_connection(flags: ConnectionFlags) -> Connection:
     files = [(path, _read(path)) for path in _paths(flags)]
-    name = flags.context or next(filter(None, (text(config, "current-context") for _, config in files)), "")
+    name = flags.context or next(filter(None, (_name(config, "current-context") for _, config in files)), "")
     is_current = bool(name) and not (flags.context or flags.server or flags.cluster)
     context = _entry(files, "context", name)
-    cluster = _entry(files, "cluster", flags.cluster or text(context, "cluster"))
-    user = _entry(files, "user", flags.user or text(context, "user"))
+    cluster = _entry(files, "cluster", flags.cluster or _name(context, "cluster"))
+    user = _entry(files, "user", flags.user or _name(context, "user"))
     if not name and not cluster and not flags.server:
         if any(mappings(config, "contexts") for _, config in files):
             raise Refusal("the kubeconfig has no current context; choose one with --context")
@@ -69,7 +69,7 @@ def load_connection(flags: ConnectionFlags) -> Connection:
         raise Refusal(f'context "{name}" names no server; mend the kubeconfig, or pass --server')
     if flags.server or flags.cluster:  # the plan's heading must not suggest the context's own cluster
         name = f"{name} at {cluster['server']}" if name else cluster["server"]
-    return Connection(name, text(context, "namespace") or "default", cluster, user, flags, is_current)
+    return Connection(name, _name(context, "namespace") or "default", cluster, user, flags, is_current)
 
 
 def _paths(flags: ConnectionFlags) -> list[Path]:
@@ -95,6 +95,13 @@ def _read(path: Path) -> Json:
 
 def _loader() -> type[yaml.SafeLoader]:
     return getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def _name(entry: Json, key: str) -> str:
+    """YAML reads a bare 123 or no as something else, and taking that for unset would lead to a default."""
+    if not isinstance(entry.get(key), (str, type(None))):
+        raise Refusal(f"the kubeconfig's {key} is not text; put it in quotes")
+    return text(entry, key)
 
 
 def _entry(files: list[tuple[Path, Json]], section: str, name: str) -> Json:
