@@ -11,7 +11,12 @@ from contextlib import suppress
 from tests.harness.waiting import until
 
 # Gives the command a controlling terminal, so that /dev/tty and Ctrl-C work.
-TAKE_TERMINAL = "import os, sys; os.close(os.open(os.ttyname(0), os.O_RDWR)); os.execvp(sys.argv[1], sys.argv[1:])"
+TAKE_TERMINAL = """
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell ignores it for a job in the background
+os.close(os.open(os.ttyname(0), os.O_RDWR))
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
 QUESTION = "[y/N]"
 CTRL_C = "\x03"
 

@@ -9,7 +9,9 @@ from release_gc.actions.session import Session
 from release_gc.kube.client import BRIEF, PATIENT
 from release_gc.kube.errors import ApiError, Conflict
 from release_gc.kube.parallel import CONNECTIONS, each
+from release_gc.model.kinds import SECRET
 from release_gc.model.objects import Obj
+from release_gc.model.wording import without_secrets
 
 _WEBHOOK_LAG = 5  # a webhook can still refuse for a moment after its removal
 _STATUS_RETRIES = 5
@@ -36,7 +38,7 @@ def delete_all(session: Session, objects: list[Obj], policy: str = "Background")
                     time.sleep(0.5)
                     continue
                 failures.append(obj)
-                session.fail(obj.ref, f"could not be deleted: {error}")
+                session.fail(obj.ref, f"could not be deleted: {_without_its_values(session, obj, error)}")
                 session.outcome.results[obj.uid] = "failed"
                 return Deletion.FAILED
             if deletion is Deletion.GONE:  # at once, so that an interrupted run reports it
@@ -65,6 +67,16 @@ def _delete(session: Session, obj: Obj, policy: str, hopeful: bool) -> Deletion:
             return Deletion.CHANGED
         obj = now
     return Deletion.CHANGED
+
+
+def _without_its_values(session: Session, obj: Obj, error: ApiError) -> str:
+    """A webhook may quote the Secret, and with --no-backup nothing else has read its values."""
+    if obj.kind != SECRET or session.backup.enabled:
+        return str(error)
+    try:
+        return without_secrets(str(error), [session.api.read(obj.ref) or {}])
+    except ApiError:
+        return f"HTTP {error.status}" if error.status else str(error)
 
 
 def _only_status_changed(before: Obj, after: Obj) -> bool:

@@ -45,6 +45,10 @@ class Entry(NamedTuple):
     role: Role
     events: tuple[str, ...] = ()
 
+    @property
+    def is_delete_hook(self) -> bool:
+        return "pre-delete" in self.events or "post-delete" in self.events
+
 
 @dataclass(frozen=True, eq=False)
 class Revision:

@@ -54,8 +54,9 @@ def _namespace(inquiry: Inquiry, namespace: Obj) -> Stuck | None:
     blocked = [obj for obj in inside if obj.finalizers]
     reasons, way_out = [], ""
     if blocked:
-        reasons.append(some([f"{obj.ref.label(namespace.name)} ({some(obj.finalizers)})" for obj in blocked]))
-        foreign = sorted({name for obj in blocked for name in obj.finalizers if not is_kubernetes_own(name)})
+        finalizers = sorted({name for obj in blocked for name in obj.finalizers})
+        reasons.append(f"{some([obj.ref.label(namespace.name) for obj in blocked], 2)} ({some(finalizers)})")
+        foreign = [name for name in finalizers if not is_kubernetes_own(name)]
         way_out = _arguments(["-n", namespace.name], foreign) if foreign else ""
     for api in sorted(
         each for each in view.seen(kinds.API_SERVICE) if each.name.partition(".")[2] in view.catalog.silent

@@ -102,11 +102,11 @@ class Inquiry:
         return [release for key, release in sorted(self.view.history.releases.items()) if not self.is_ending(key)]
 
     def by_helm(self, candidate: Candidate) -> bool:
-        return self.request.use_helm and any(
-            subject.to_uninstall and subject.release and subject.release.is_stored_at_home
-            for subject in candidate.subjects
-            if candidate.obj.ref in subject.doomed
-        )
+        return any(self.calls_helm(subject) for subject in candidate.subjects if candidate.obj.ref in subject.doomed)
+
+    def calls_helm(self, subject: Subject) -> bool:
+        at_home = subject.release is not None and subject.release.is_stored_at_home
+        return self.request.use_helm and subject.to_uninstall and at_home
 
     def may_go(self, candidate: Candidate) -> bool:
         """False for a namespace or a CRD that its class holds anyway, which spares reading the whole cluster."""

@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from release_gc.model import kinds
-from release_gc.model.objects import ReleaseId
-from release_gc.model.plan import Item, Plan, Problem
+from release_gc.model.plan import Plan, Problem
 from release_gc.model.wording import count, some
+from release_gc.plan import by_helm
 from release_gc.plan.doubts import raise_doubts
 from release_gc.plan.evidence import gather
 from release_gc.plan.facts.unread import missing_objects, unread_objects
 from release_gc.plan.guards import holds_on
 from release_gc.plan.guards.age import prefer_timely_evidence
-from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.inquiry import Hold, Inquiry
 from release_gc.plan.items import build_items
 from release_gc.plan.request import Request
 from release_gc.plan.scope import find_scope
-from release_gc.plan.spread import Verdict, spread
+from release_gc.plan.spread import spread
 from release_gc.plan.view import Blind, View
 
-# Helm deletes its manifest's objects whoever uses them. That is what an uninstall is, so it is only a warning.
-_HELM_OVERRIDES = ("in-use", "owner")
 _NEAREST_USER_FIRST = {kind: rank for rank, kind in enumerate(kinds.WORKLOADS, 1)}
 
 
@@ -38,7 +33,9 @@ def make_plan(view: View, request: Request) -> Plan | None:
     prefer_timely_evidence(inquiry)
     candidates = sorted(inquiry.candidates.values(), key=lambda candidate: candidate.obj.ref)
     holds = {each.obj.uid: sorted(holds_on(inquiry, each), key=_reading_order) for each in candidates}
-    verdicts = spread(inquiry, {each.obj.uid: _binding(inquiry, each, holds[each.obj.uid]) for each in candidates})
+    verdicts = spread(
+        inquiry, {each.obj.uid: by_helm.binding_holds(inquiry, each, holds[each.obj.uid]) for each in candidates}
+    )
     items = build_items(inquiry, holds, verdicts)
     unread = [problem for subject in scope.subjects for problem in unread_objects(view, subject)]
     plan = Plan(
@@ -47,9 +44,9 @@ def make_plan(view: View, request: Request) -> Plan | None:
         missing=tuple(each for subject in scope.subjects for each in missing_objects(view, subject)),
         unknown=(*_blind_spots(view), *unread),
         failures=(*scope.failures, *_unread_failure(unread)),
-        remarks=(*scope.remarks, *_overridden(inquiry, items, holds, verdicts)),
+        remarks=(*scope.remarks, *by_helm.remarks(inquiry, items, holds, verdicts)),
         not_found=tuple(scope.not_found),
-        obstacles=tuple(_obstacles(items)),
+        obstacles=tuple(by_helm.obstacles(items)),
         looked_at=f"{count(len(view.by_uid), 'object')} of {count(len(view.catalog.indexable), 'kind')}",
         now=view.now,
     )
@@ -58,36 +55,6 @@ def make_plan(view: View, request: Request) -> Plan | None:
 
 def _reading_order(hold: Hold) -> tuple[int, str]:
     return (_NEAREST_USER_FIRST.get(hold.by.kind, 0), hold.detail) if hold.by else (-1, "")
-
-
-def _binding(inquiry: Inquiry, candidate: Candidate, holds: list[Hold]) -> list[Hold]:
-    if not inquiry.by_helm(candidate):
-        return holds
-    # Under --best-effort, a resource that would not go must not stop the uninstall.
-    binding = (hold for hold in holds if hold.rule not in _HELM_OVERRIDES)
-    return [replace(hold, counts=lambda cause: cause != "failed") for hold in binding]
-
-
-def _overridden(
-    inquiry: Inquiry, items: list[Item], holds: dict[str, list[Hold]], verdicts: dict[str, Verdict]
-) -> Iterator[str]:
-    def applies(hold: Hold) -> bool:
-        if hold.by is None or hold.by.uid not in verdicts:
-            return hold.by is None or inquiry.is_bystander(hold.by)
-        return bool(verdicts[hold.by.uid].causes)
-
-    for item in (each for each in items if each.by_helm and each.goes):
-        for hold in [each for each in holds[item.obj.uid] if each.rule in _HELM_OVERRIDES and applies(each)][:1]:
-            yield f"Helm will delete {item.obj.ref} ({hold.detail}); --no-helm spares it"
-
-
-def _obstacles(items: list[Item]) -> Iterator[tuple[ReleaseId, Problem]]:
-    for item in items:
-        if item.by_helm and item.release and not item.goes and not item.obj.deleted:
-            ways = [f"add {item.way_out}"] if item.way_out.startswith("--") else []
-            advice = ", or ".join([*ways, "use --no-helm, which spares it"])
-            why = f"Helm would delete it, but it is held ({item.holds[0].detail}); {advice}"
-            yield item.release, Problem(str(item.obj.ref), why)
 
 
 def _unread_failure(unread: list[Problem]) -> list[Problem]:

@@ -57,6 +57,7 @@ class Request:
     supplied: Supplied | None = None
     uninstall: bool = False
     use_helm: bool = True
+    run_hooks: bool = True
     finalizers: tuple[str, ...] = ()
     # What this run has done so far, by UID: deleted and not yet gone, and given up on.
     following: Mapping[str, ReleaseId | None] = field(default_factory=dict)

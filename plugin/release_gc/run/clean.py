@@ -53,6 +53,7 @@ def _request(job: Job) -> Request:
         supplied=read_supplied(settings.sources, job.names[0]) if settings.sources else None,
         uninstall=settings.uninstall,
         use_helm=job.session.helm is not None and not settings.no_helm,
+        run_hooks=not settings.no_hooks,
         finalizers=settings.finalizers,
     )
 

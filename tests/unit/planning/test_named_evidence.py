@@ -145,9 +145,18 @@ def test_a_subchart_s_crd_needs_the_right_time_and_a_mention_of_its_api(world):
     rules = rule(GROUP, "queues", "olds", "lates"), rule("*", "*")
     world.release("shop", [*cluster_role("op", f"{NS}/op", *rules), custom("Shard", "one")])
     world.add(*(crd(kind, GROUP) for kind in ("Queue", "Shard", "Unnamed")), by="helm", at=START - 2)
-    world.add(crd("Old", GROUP), by="helm", at=START - 60)
+    world.add(crd("Old", GROUP), by="helm", at=BEFORE)
     world.add(crd("Late", GROUP), by="helm", at=DURING)
     assert world.plan("shop", include="crds,likely").removed == {f"CRD/queues.{GROUP}", f"CRD/shards.{GROUP}"}
+
+
+def test_a_slow_server_does_not_cut_a_subchart_s_crds_off_from_their_install(world):
+    world.release("shop", cluster_role("op", f"{NS}/op", rule(GROUP, "*")))
+    world.add(crd("Slow", GROUP), by="helm", at=START - 30)
+    world.add(crd("Earlier", GROUP), by="helm", at=START - 90)
+    assert set(world.plan("shop", include="crds").held) == {f"CRD/slows.{GROUP}", f"CRD/earliers.{GROUP}"}
+    world.touch(f"CRD/slows.{GROUP}", "kube-apiserver", START - 2, "f:status")
+    assert world.plan("shop", include="crds").held == {f"CRD/earliers.{GROUP}": {"likely"}}
 
 
 def test_a_crd_whose_api_an_installed_release_names_stays(world):

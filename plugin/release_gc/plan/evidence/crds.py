@@ -8,7 +8,7 @@ from release_gc.helm.release import Role
 from release_gc.model.kinds import CRD
 from release_gc.model.objects import HOOK, Obj
 from release_gc.plan.facts.profile import profile_of
-from release_gc.plan.facts.programs import created_by_helm
+from release_gc.plan.facts.programs import created_by_helm, is_kubernetes
 from release_gc.plan.inquiry import Finding, Inquiry, once_per_pass
 from release_gc.plan.lifetime import CLOCK_SKEW
 from release_gc.plan.subject import Subject
@@ -41,7 +41,7 @@ def _of_subcharts(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
     life = subject.lifetime
     began = _install_began(inquiry, subject)
     latest = life.start + (0 if life.exact else 2 * CLOCK_SKEW)
-    born = [obj for obj in _helm_crds(inquiry) if began <= obj.created <= latest]
+    born = [obj for obj in _helm_crds(inquiry) if began - _SLOW_INSTALL <= obj.created <= latest]
     profile = profile_of(inquiry, subject) if born else None
     for obj in (obj for obj in born if obj.ref not in subject.dropped_by_ref):
         plural, _, group = obj.name.partition(".")
@@ -49,8 +49,9 @@ def _of_subcharts(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
         has_objects = resource and any(ref.kind == resource.kind for ref in subject.dropped_by_ref)
         if has_objects or (profile and profile.names_api(group, plural)):
             doubt = _rival(inquiry, subject, obj, group) if life.exact else "the release's first revision is not stored"
+            doubt = _TOO_EARLY if obj.created < began else doubt
             detail = "Helm created it as the release was installed, and the manifest names its API"
-            yield Finding(obj, subject, "crds", detail, doubt, earliest=began, dropped=life.end)
+            yield Finding(obj, subject, "crds", detail, doubt, earliest=0, dropped=life.end)
 
 
 @once_per_pass
@@ -62,17 +63,20 @@ def _helm_crds(inquiry: Inquiry) -> list[Obj]:
 @once_per_pass
 def _install_began(inquiry: Inquiry, subject: Subject) -> float:
     """The start of the unbroken run of CRDs that leads up to the release's first record."""
-    began = subject.lifetime.prelude - _LONGEST_PAUSE
+    life = subject.lifetime
+    pause = _LONGEST_PAUSE + life.start - life.prelude  # a slow server shows in how long the rendering took
+    began = life.prelude - pause
     earlier_installs = (
         record.created
         for release in inquiry.view.history.releases.values()
         for record in release.records
-        if record.name.endswith(".v1") and record.created < subject.lifetime.prelude
+        if record.name.endswith(".v1") and record.created < life.prelude
     )
     previous = max(earlier_installs, default=0)  # another release's install breaks the run
     for obj in _helm_crds(inquiry):
-        if max(began, previous + 1) <= obj.created <= subject.lifetime.start:
-            began = min(began, obj.created - _LONGEST_PAUSE)
+        established = (each.time for each in obj.managers if is_kubernetes(each) and each.time <= life.start)
+        if previous < obj.created <= life.start and max((obj.created, *established)) >= began:
+            began = min(began, obj.created - pause)
     return began
 
 
