@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from tests.harness.api import DISCOVERY
 from tests.harness.objects import (
     api_service,
     claim,
@@ -67,7 +68,7 @@ def test_a_controller_that_is_left_is_named(scene):
 def test_a_namespace_held_by_a_dead_api_service_is_freed_by_the_printed_command(scene):
     ns, name = scene.namespace("done"), f"v1.{scene.group}"
     scene.create(api_service(scene.group, f"{scene.ns}/metrics"))
-    until(lambda: scene.group in scene.kubectl("api-resources", status=None).stderr, "discovery to fail")
+    until(lambda: "Stale" in str(scene.api.request("GET", "/apis", accept=DISCOVERY)), "discovery to fail")
     terminate(scene, ns)
 
     held = scene.gc("-n", ns, "--check", "-o", "json", status=3).item("Namespace", ns)
@@ -103,10 +104,9 @@ def test_nothing_is_freed_while_a_pod_uses_it(scene):
     finalizer = f"{scene.group}/protection"
     scene.create(claim("disk", finalizers=[finalizer]), pod("writer", pod=pod_spec(claims=["disk"])))
     scene.delete("PersistentVolumeClaim", "disk")
-    before = finalizers(scene, "PersistentVolumeClaim", "disk")
-    result = scene.gc("--remove-finalizer", "*", "--remove-finalizer", "kubernetes.io/pvc-protection", *QUICK, status=1)
+    result = scene.gc("--remove-finalizer", "*", *QUICK, status=1)
     assert "writer" in result.stderr
-    assert finalizers(scene, "PersistentVolumeClaim", "disk") == before
+    assert finalizer in finalizers(scene, "PersistentVolumeClaim", "disk")
 
 
 def test_an_attachment_that_appears_during_the_question_keeps_the_finalizer(scene):

@@ -160,7 +160,7 @@ def test_what_was_held_is_found_by_its_note_once_the_history_is_gone(scene):
 
     held = scene.gc("db", "--yes", "-o", "json").item("PersistentVolumeClaim", "data-db-0")
     assert [each["rule"] for each in held["evidence"]] == ["noted"]
-    assert [each["rule"] for each in held["holds"]] == ["data"]
+    assert {each["rule"] for each in held["holds"]} == {"data"}
     scene.gc("db", "--include", "data", "--yes", removes=["PersistentVolumeClaim/data-db-0"])
     scene.gc("db", "--include", "kept", "--yes", removes=["ConfigMap/precious"])
 

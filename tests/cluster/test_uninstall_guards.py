@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.objects import config_map, crd, deployment, hook, namespace, resource, service, webhook
+from tests.harness.objects import config_map, crd, deployment, helm_marks, hook, namespace, resource, service, webhook
 from tests.harness.releases import history
 
 pytestmark = pytest.mark.one_helm
@@ -45,6 +45,31 @@ def test_a_declared_namespace_with_someone_elses_objects_stops_helm(scene):
     scene.install("op", [namespace(jobs)])
     scene.create(config_map("runbook", jobs))
     assert "runbook" in scene.gc("op", "--uninstall", "--yes", status=1).stderr
+
+
+def test_a_manifest_that_declares_the_releases_own_namespace(scene):
+    home = scene.unique("home")
+    scene.create(namespace(home, **helm_marks("op", home)), by="helm")
+    scene.install("op", [namespace(home), config_map("settings"), config_map("seed", annotations=hook())], ns=home)
+    scene.gc(f"{home}/op", "--uninstall", "--include", "namespace", "--yes", removes=[f"Namespace/{home}"])
+
+
+def test_best_effort_uninstalls_past_a_custom_resource_that_is_stuck(scene):
+    backend = resource(f"{scene.group}/v1", "Backend", "main", finalizers=[f"{scene.group}/cleanup"])
+    scene.install("op", [deployment("op"), backend], crds=[crd("Backend", scene.group)])
+    argv = ["op", "--uninstall", "--timeout", "2s", "--yes"]
+    result = scene.gc(*argv, "--best-effort", removes=["Deployment/op"], may_remove=["Backend/main"])
+    assert "--remove-finalizer" in result.stderr
+    scene.gc(*argv, "--remove-finalizer", "*", removes=["Backend/main", history("op")])
+
+
+def test_a_crd_in_the_manifest_goes_after_the_releases_own_objects_of_it(scene):
+    queues = crd("Queue", scene.group)
+    scene.install("op", [queues, deployment("op")])
+    scene.api.resource("Queue")
+    scene.install("op", [queues, deployment("op"), resource(f"{scene.group}/v1", "Queue", "own")])
+    scene.gc("op", "--uninstall", "--yes",
+             removes=["CustomResourceDefinition/queues.*", "Queue/own", "Deployment/op", history("op")])
 
 
 def test_an_excluded_object_stops_helm(scene):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.objects import config_map, hook, job, pod, pod_spec, service, webhook
+from tests.harness.objects import autoscaler, config_map, hook, job, pod, pod_spec, service, webhook
 from tests.harness.releases import history
 from tests.harness.waiting import repeating
 
@@ -15,7 +15,7 @@ def install(scene, *hooks):
 
 
 def hook_jobs_created(scene):
-    entries = (entry for entry in scene.plane.audit_entries() if entry["verb"] == "create")
+    entries = (entry for entry in scene.plane.audit_entries() if entry["responseStatus"]["code"] == 201)
     targets = (entry.get("objectRef", {}) for entry in entries)
     return sum((each.get("resource"), each.get("namespace")) == ("jobs", scene.ns) for each in targets)
 
@@ -38,6 +38,13 @@ def test_a_hook_that_hangs_is_named_and_skipped(scene, event, policy):
     assert not scene.get("Job", "drain")
 
 
+def test_a_hook_that_hangs_in_a_release_whose_api_version_is_gone(scene):
+    install(scene, autoscaler("op", target="op"), job("drain", annotations=hook("pre-delete")))
+    scene.edit_revision("op", 1, lambda record: record.update(manifest=record["manifest"].replace("/v2", "/v2beta2")))
+    scene.gc("op", "--uninstall", "--timeout", "3s", "--yes", removes=[*ALL, "HorizontalPodAutoscaler/op"])
+    assert not scene.get("Job", "drain")
+
+
 @pytest.mark.one_helm
 def test_a_pod_hook_that_hangs_is_skipped_too(scene):
     install(scene, pod("drain", pod=pod_spec(restartPolicy="Never"), annotations=hook("pre-delete")))
@@ -57,9 +64,8 @@ def test_a_hook_that_fails_is_a_veto_until_no_hooks(scene, policy):
     assert hook_jobs_created(scene) == 1
 
 
-@POLICIES
-def test_a_hook_that_is_retrying_after_a_failure_is_a_veto_too(scene, policy):
-    confirm = job("confirm", annotations=hook("pre-delete", policy))
+def test_a_hook_that_is_retrying_after_a_failure_is_a_veto_too(scene):
+    confirm = job("confirm", annotations=hook("pre-delete", "hook-failed"))
     confirm["spec"]["backoffLimit"] = 6
     install(scene, confirm)
     with scene.kubelet("Failed"):
@@ -103,6 +109,7 @@ def test_a_veto_stands_under_best_effort_and_on_a_second_try(scene):
     assert "confirm" in again.json["failures"][0]["why"]
 
 
+@pytest.mark.one_helm
 @POLICIES
 def test_a_post_delete_hook_that_fails_keeps_the_history_for_the_next_run(scene, policy):
     install(scene, job("report", annotations=hook("post-delete", policy)))

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.harness.objects import autoscaler, cluster_role, config_map, deployment, rule, service_account
+from tests.harness.objects import KEEP, autoscaler, cluster_role, config_map, deployment, rule, service_account
 
 FROM_VALUES = "{apiVersion: v1, kind: ConfigMap, metadata: {name: tuned}, data: {text: {{ .Values.text | quote }} }}"
 
@@ -80,6 +80,16 @@ def test_a_release_in_progress_is_not_upgraded(scene):
     scene.install("web", [config_map("old")])
     scene.edit_revision("web", 1, lambda record: record["info"].update(status="pending-install"))
     assert "--uninstall" in scene.gc("web", "--upgrade", scene.chart([config_map("new")]), "--yes", status=1).stderr
+
+
+@pytest.mark.one_helm
+def test_the_temporary_keep_of_a_killed_run_is_lifted_and_the_users_own_is_not(scene):
+    scene.install("web", [config_map(name) for name in ("dropped", "stays", "precious")])
+    for name in ("dropped", "stays"):
+        scene.patch("ConfigMap", name, {"metadata": {"annotations": {**KEEP, "release-gc/shield": "true"}}})
+    scene.patch("ConfigMap", "precious", {"metadata": {"annotations": KEEP}})
+    scene.gc("web", "--upgrade", scene.chart([config_map("stays")]), "--yes", removes=["ConfigMap/dropped"])
+    assert "helm.sh/resource-policy" not in scene.get("ConfigMap", "stays")["metadata"]["annotations"]
 
 
 @pytest.mark.one_helm

@@ -12,6 +12,7 @@ from tests.harness.waiting import repeating, until
 HPA = "HorizontalPodAutoscaler"
 FAST = ["--disable-openapi-validation"]
 REJECTED = {**service("rejected"), "spec": {"ports": [{"port": 70000}]}}
+SMOKE_TEST = job("smoke-test", annotations=hook("post-upgrade", "hook-failed"))
 
 
 class ScalerController:
@@ -87,6 +88,10 @@ def never_without_an_autoscaler(scene):
     assert not {"helm.sh/resource-policy", "release-gc/shield"} & set(metadata.get("annotations", {}))
 
 
+def rolling_back(scene):
+    return ["--atomic" if scene.toolchain.helm_major == 3 else "--rollback-on-failure", "--timeout", "30s"]
+
+
 def upgrade(scene, templates, *helm_args, **options):
     return scene.gc("web", "--upgrade", scene.chart(templates), "--yes", "--", *FAST, *helm_args, **options)
 
@@ -146,13 +151,12 @@ def test_what_else_the_old_owner_had_goes_with_it(scene):
 
 @pytest.mark.parametrize("atomic", [False, True], ids=["plain", "atomic"])
 def test_a_failed_takeover_gives_the_autoscaler_back(scene, atomic):
-    rollback = "--atomic" if scene.toolchain.helm_major == 3 else "--rollback-on-failure"
     scene.create(crd("Scaler", scene.group))
     scene.install("web", scaled(scene)[1:])
     ScalerController(scene).reconcile()  # only once, so that it is the tool that puts things back
     before = scene.get(HPA, "web")
     with never_without_an_autoscaler(scene):
-        failed = upgrade(scene, [*plain()[1:], REJECTED], *([rollback] if atomic else []), status=1)
+        failed = upgrade(scene, [*plain()[1:], REJECTED], *(rolling_back(scene) if atomic else []), status=1)
     assert "70000" in failed.stderr
     after = scene.get(HPA, "web")
     assert after["spec"] == before["spec"] and owners(after) == ["Scaler"]
@@ -160,14 +164,25 @@ def test_a_failed_takeover_gives_the_autoscaler_back(scene, atomic):
 
 
 def test_a_rollback_after_helm_has_done_its_part_loses_nothing(scene):
-    rollback = "--atomic" if scene.toolchain.helm_major == 3 else "--rollback-on-failure"
-    smoke_test = job("smoke-test", annotations=hook("post-upgrade", "hook-failed"))
     with controller(scene), scene.kubelet("Failed"):
         scene.install("web", scaled(scene)[1:])
         with never_without_an_autoscaler(scene):
-            upgrade(scene, [*plain()[1:], smoke_test], rollback, "--timeout", "20s", status=1)
+            upgrade(scene, [*plain()[1:], SMOKE_TEST], *rolling_back(scene), status=1)
             until(lambda: owners(scene.get(HPA, "web")) == ["Scaler"], "the Scaler to own it")
     assert json.loads(scene.helm("status", "web", "-o", "json").stdout)["info"]["status"] == "deployed"
+
+
+def test_a_rollback_after_the_controller_has_adopted_it_leaves_an_autoscaler(scene):
+    def fail_once_adopted():
+        pods = scene.api.list("Pod", scene.ns, fieldSelector="status.phase=Pending")
+        if pods and owners(scene.get(HPA, "web")):
+            scene.patch("Pod", pods[0]["metadata"]["name"], {"status": {"phase": "Failed"}}, subresource="status")
+
+    with controller(scene), repeating(fail_once_adopted):
+        scene.install("web", plain()[1:])
+        upgrade(scene, [*scaled(scene)[1:], SMOKE_TEST], *rolling_back(scene), status=1, may_remove=[f"{HPA}/web"])
+        scene.settle()
+        assert scene.get(HPA, "web")
 
 
 @pytest.mark.one_helm

@@ -16,7 +16,6 @@ from release_gc.model.fields import text
 from release_gc.model.objects import Ref
 from release_gc.model.wording import some
 
-_DELETE_EVENTS = frozenset(("pre-delete", "post-delete"))
 _TIMED_OUT = re.compile(r"timed out|deadline exceeded")
 # Helm's words, in 3 and 4, once the pre-delete hooks have passed and its manifest is the trouble.
 _MANIFEST_TROUBLE = "failed to delete release"
@@ -101,7 +100,7 @@ def _call(session: Session, helm: Helm, newest: Revision, meanwhile: Callable[[]
 
 
 def _delete_hooks(session: Session, newest: Revision) -> list[Ref]:
-    entries = (entry for entry in newest.entries if _DELETE_EVENTS.intersection(entry.events))
+    entries = (entry for entry in newest.entries if entry.is_delete_hook)
     return [session.api.catalog.place(entry.document.ref, newest.release.namespace) for entry in entries]
 
 

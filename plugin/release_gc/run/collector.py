@@ -120,10 +120,8 @@ class Collector:
 
     def _next_batch(self, plan: Plan, uninstalling: ReleaseSummary | None, shares: bool) -> list[Item]:
         ledger = self._ledger
-        helms = {item.obj.uid for item in self._deleted_by_helm}
-        pending = [
-            i for i in plan.removals if is_deleted_directly(i) and i.obj.uid not in (ledger.results.keys() | helms)
-        ]
+        handled = ledger.results.keys() | {item.obj.uid for item in self._deleted_by_helm}
+        pending = [item for item in plan.removals if is_deleted_directly(item) and item.obj.uid not in handled]
         if uninstalling:  # what a running operator makes again has to wait until the operator is gone
             pending = [item for item in pending if item.before_helm and not self._deletions[item.obj.ref]]
             release = self._job.surveyor.view.history.releases[uninstalling.id]

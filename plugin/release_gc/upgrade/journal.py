@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from release_gc.actions.recreate import recreate, restore_authorship
 from release_gc.actions.session import Session
 from release_gc.kube.api import FIELD_MANAGER
@@ -33,6 +35,11 @@ class Journal:
         if not is_kept(obj):
             self._shielded[obj.ref] = obj.uid
             self._api.patch_metadata(obj.ref, obj.uid, {"annotations": {RESOURCE_POLICY: "keep", SHIELD: "true"}})
+
+    def lift_stale_shields(self, objects: Iterable[Obj]) -> None:
+        """Those that a killed run left."""
+        self._shielded.update((obj.ref, obj.uid) for obj in objects if SHIELD in obj.annotations)
+        self.lift_shields()
 
     def lift_shields(self) -> None:
         for ref, uid in self._shielded.items():

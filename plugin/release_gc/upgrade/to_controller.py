@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from release_gc.actions.recreate import recreate
 from release_gc.actions.session import Session
 from release_gc.actions.wait import poll, wait_until_gone
 from release_gc.helm.manifests import Document
+from release_gc.kube.errors import Conflict
 from release_gc.model.catalog import Catalog
 from release_gc.model.fields import content, walk
 from release_gc.model.objects import RELEASE_NAME, RELEASE_NAMESPACE, Obj, Ref
 from release_gc.upgrade.journal import is_kept
 
 _CONTROLLER_SECONDS = 15
+_ATTEMPTS = 5
 
 
 class Succession(NamedTuple):
@@ -35,16 +38,30 @@ def find_successions(catalog: Catalog, added: dict[Ref, Document], dropped: list
         yield from sorted(found, key=lambda each: not each.promised)[:1]
 
 
-def complete(session: Session, succession: Succession) -> str:
-    """Helm has spared the object. Let the controller adopt it, or else make room for the controller's own."""
-    api, obj = session.api, succession.obj
+def complete(session: Session, successions: list[Succession]) -> dict[Ref, str]:
+    """Helm has spared the objects. Let the controller adopt each, or else make room for the controller's own."""
     seconds = min(session.settings.timeout, _CONTROLLER_SECONDS)
 
     def unadopted() -> str:
-        live = api.read_metadata(obj.ref)
-        return f"a controller to adopt {obj.ref}" if live and live.uid == obj.uid and live.owners == obj.owners else ""
+        for obj in (each.obj for each in successions):
+            live = session.api.read_metadata(obj.ref)
+            if live and live.uid == obj.uid and live.owners == obj.owners:
+                return f"a controller to adopt {obj.ref}"
+        return ""
+
+    def settle(succession: Succession) -> str:
+        for _ in range(_ATTEMPTS):
+            with suppress(Conflict):  # the controller may have come at the last moment
+                return _settle(session, succession, seconds)
+        session.fail(succession.obj.ref, "the upgrade dropped it, but something keeps writing to it")
+        return "failed"
 
     poll(session, unadopted, seconds)
+    return {each.obj.ref: settle(each) for each in successions}
+
+
+def _settle(session: Session, succession: Succession, seconds: float) -> str:
+    api, obj = session.api, succession.obj
     saved = api.read(obj.ref)
     live = Obj.of(obj.kind, saved["metadata"]) if saved else None
     if live is None or saved is None or live.uid != obj.uid:

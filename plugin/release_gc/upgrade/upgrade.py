@@ -96,8 +96,10 @@ class Upgrade:
         return dropped
 
     def _before_helm(self) -> None:
+        self._journal.lift_stale_shields(obj for obj in self._surveyor.view.by_uid.values() if obj.marks == self._id)
         self._companions.apply_before_helm()
-        for succession in self._successions:
+        for succession in self._successions:  # a rollback deletes the heir, and with it what the heir has adopted
+            self._journal.remember(succession.obj.ref, self._session.api.read(succession.obj.ref))
             self._journal.shield(succession.obj)
         for takeover in self._takeovers:
             self._journal.shield(takeover.owner)
@@ -119,10 +121,31 @@ class Upgrade:
             self._take_over()
             result = self._call_helm(force=True)
         if not result.ok:
+            self._finish_rollback(result)
             documents = (*self._target.values(), *self._companions.documents)
             secrets = [each.body for each in documents if each.ref.kind.name == "Secret"]
             complaint = without_secrets(result.complaint, [*secrets, *self._session.backup.objects])
             raise Refusal(f"helm upgrade failed: {complaint}; what release-gc changed for it is put back")
+
+    def _finish_rollback(self, failure: HelmResult) -> None:
+        """Helm 3's rollback stops at an object that we made it spare. A second one expects it, and gets through."""
+        spared = (*(each.owner for each in self._takeovers), *(each.obj for each in self._successions))
+        is_our_doing = any(f'no {obj.kind.name} with the name "{obj.name}" found' in failure.errors for obj in spared)
+        if not (self.release and is_our_doing and "rolling back" in failure.errors):
+            return
+        revision = str(self.release.current[0].number)
+        result = self._helm.run(
+            ["rollback", "--namespace", self._id.namespace, "--", self._id.name, revision],
+            driver=self._driver,
+            tick=lambda: self._session.narrator.progress(f"waiting for helm rollback {self._id.name}"),
+        )
+        if result.ok:
+            self._session.narrator.warn(
+                f"Helm's own rollback stopped early, so {self._id} was rolled back to revision {revision} again; "
+                f"what only the failed revision made is left for: {self._session.settings.command} {self._id}"
+            )
+        else:
+            self._session.fail(f"release {self._id}", f"could not be rolled back: {result.complaint}")
 
     def _is_contested(self) -> bool:
         return any(to_helm.was_taken_back(self._session.api, each) for each in self._takeovers)
@@ -155,8 +178,8 @@ class Upgrade:
             change.result = "done"
         self._journal.lift_shields()
         to_helm.retire_owners(self._session, self._takeovers, self._orphans, self._id)
-        for succession in self._successions:
-            self._changes[succession.obj.ref].result = to_controller.complete(self._session, succession)
+        for ref, result in to_controller.complete(self._session, self._successions).items():
+            self._changes[ref].result = result
         self._companions.apply_after_helm()
 
 
