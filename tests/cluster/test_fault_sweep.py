@@ -29,6 +29,7 @@ from tests.harness.proxy import Proxy, cut_off, half_a_body, html_404, reset, st
 FAULTS = {"500": status(500, "InternalError"), "an HTML 404": html_404, "a reset": reset, "half a body": half_a_body,
           "429": status(429, "TooManyRequests"), "a cut-off answer": cut_off}
 RECORD = releases.record_name("app", 1)
+TIME = re.compile(r"2\d{3}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)")
 STRIDE = 1 if os.environ.get("RELEASE_GC_SWEEP") == "all" else 5
 
 
@@ -48,20 +49,16 @@ class Stage:
         self.everything = scene.settle()
         self.goes = {("ConfigMap", "setup"), ("ValidatingWebhookConfiguration", dead), ("Secret", RECORD)}
         ours = self.goes | {("ConfigMap", name) for name in ("kept", "mounted")}
-        self._saved = {key: scene.get(*key) for key in sorted(ours)}
+        self._saved = {key: scene.get(*key) for key in sorted(ours, key=lambda key: key[1] != RECORD)}
 
     def put_back(self):
-        """The release's objects and its record are all made anew, so that their times still agree."""
-        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+        """As in a real release, the record is made before its objects, and written once more after them."""
         for (kind, name), saved in self._saved.items():
             self.scene.api.request_if_found("DELETE", self.scene.api.resource(kind).path(self.scene.ns, name))
             metadata = {key: saved["metadata"].get(key) for key in ("name", "labels", "annotations")}
-            body = {**saved, "metadata": metadata}
-            if name == RECORD:
-                record = json.dumps(releases.decode_record(saved["data"]["release"]))
-                retimed = json.loads(re.sub(r"2\d{3}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)", now, record))
-                body["data"] = {"release": releases.encode_record(retimed)}
-            self.scene.create(body, by=saved["metadata"]["managedFields"][0]["manager"])
+            self.scene.create({**saved, "metadata": metadata}, by=saved["metadata"]["managedFields"][0]["manager"])
+        now = datetime.now(timezone.utc).isoformat()
+        self.scene.edit_revision("app", 1, lambda record: record.update(json.loads(TIME.sub(now, json.dumps(record)))))
 
     def gone(self):
         kinds = {ref.resource for ref in self.everything if ref.resource.kind in {kind for kind, _ in self.goes}}
