@@ -61,9 +61,10 @@ def test_helms_variables_count_as_its_flags_do(scene, plugin):
 
 
 def test_a_run_is_refused_where_helm_swallows_an_argument(scene, plugin):
-    for argv in ([INSECURE, "app", "--yes"], ["app", "--yes", "", "--dry-run"], ["--yes", "", "app"]):
+    for argv in ([INSECURE, "app", "--yes"], ["--yes", "", "app"]):
         assert "swallows" in plugin(*argv, status=2).stderr
-    assert plugin("app", "--yes", INSECURE, "--dry-run", status=None).status  # Helm itself may object first
+    for swallower in (INSECURE, ""):  # Helm itself may object first
+        assert plugin("app", "--yes", swallower, "--dry-run", status=None).status
     assert not scene.requests()
     plugin(f"{INSECURE}=true", "--dry-run")
     plugin("--dry-run", INSECURE)
