@@ -187,6 +187,13 @@ def test_a_written_object_needs_the_name_and_the_manager(world):
     assert verdicts.held == {"Secret/unnamed": {"likely"}, "Secret/other/far": {"likely"}, "Secret/old": {"age"}}
 
 
+def test_a_copy_that_the_operator_made_in_a_user_s_namespace_is_not_listed(world):
+    world.release("op", operator("--pull-secret=login", "--profile=default"))
+    world.add(secret("login", "default"), secret("login", "other"), by="cert-operator")
+    verdicts = world.plan("op", include="likely")
+    assert (verdicts.removed, verdicts.held) == (set(), {})
+
+
 def test_a_written_lease_must_have_lapsed(world):
     world.release("op", operator(rules=[rule("coordination.k8s.io", "leases", names=["lapsed", "renewed"])]))
     world.add(lease("lapsed", holder=""), lease("renewed", holder="node-1", renewed=NOW), by="cert-operator")

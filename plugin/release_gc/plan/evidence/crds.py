@@ -14,7 +14,7 @@ from release_gc.plan.lifetime import CLOCK_SKEW
 from release_gc.plan.subject import Subject
 
 # Helm creates crds/ one after another, waits until they are established, and then starts on the release.
-_LONGEST_PAUSE = 8
+_LONGEST_PAUSE = 4
 _SLOW_INSTALL = 120
 _TOO_EARLY = "Helm created it a while before the release, perhaps for another one"
 
@@ -32,7 +32,7 @@ def _of_the_chart(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
         if obj and created_by_helm(obj):
             began = _install_began(inquiry, subject)
             detail = f"in crds/ of {declaration.origin}"
-            doubt = _TOO_EARLY if obj.created < began else ""
+            doubt = _TOO_EARLY if obj.created < began else _rival(inquiry, subject, obj, obj.name)
             end = subject.lifetime.end
             yield Finding(obj, subject, "crds", detail, doubt, (), declaration.revision, began - _SLOW_INSTALL, end)
 
@@ -50,7 +50,7 @@ def _of_subcharts(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
         if has_objects or (profile and profile.names_api(group, plural)):
             doubt = _rival(inquiry, subject, obj, group) if life.exact else "the release's first revision is not stored"
             doubt = _TOO_EARLY if obj.created < began else doubt
-            detail = "Helm created it as the release was installed, and the manifest names its API"
+            detail = "Helm created it with the release, whose manifest names its API"
             yield Finding(obj, subject, "crds", detail, doubt, earliest=0, dropped=life.end)
 
 
@@ -80,10 +80,11 @@ def _install_began(inquiry: Inquiry, subject: Subject) -> float:
     return began
 
 
-def _rival(inquiry: Inquiry, subject: Subject, crd: Obj, group: str) -> str:
+def _rival(inquiry: Inquiry, subject: Subject, crd: Obj, word: str) -> str:
+    """Another release that mentions `word`, and whose own install this CRD could have preceded."""
     for release_id, release in sorted(inquiry.view.history.releases.items()):
         firsts = (record.created for record in release.records if record.name.endswith(".v1"))
         in_between = release_id != subject.id and any(crd.created <= each <= subject.lifetime.start for each in firsts)
-        if in_between and any(revision.may_mention(frozenset([group])) for revision in release.revisions):
-            return f"release {release_id} was installed at the same time, and names that API too"
+        if in_between and any(revision.may_mention(frozenset([word])) for revision in release.revisions):
+            return f"release {release_id} was installed in between, and may have made it"
     return ""

@@ -46,6 +46,8 @@ def _judge(inquiry: Inquiry, subject: Subject, profile: Profile, obj: Obj) -> Fi
         return None
     resource = inquiry.view.catalog.resources[obj.kind]
     named, at_home = profile.mentions(obj.ref, resource), obj.namespace == subject.id.namespace
+    if not at_home and obj.namespace and obj.kind != kinds.LEASE and not profile.points_at(obj.ref, resource):
+        return None
     if not named and (not at_home or quality is Fit.COMMON or subject.installed):
         return None
     if obj.kind == kinds.LEASE and not has_lapsed(inquiry.view.body_if_readable(obj), inquiry.view.now):

@@ -37,6 +37,7 @@ class Profile:
         self.programs: set[Words] = set()
         self.arguments: set[str] = set()
         self._named: dict[str, list[Grant]] = defaultdict(list)
+        self._qualified: set[str] = set()
         self._rules: list[Json] = []
         for ref, body in objects:
             if ref.kind in kinds.WORKLOADS:
@@ -52,6 +53,12 @@ class Profile:
 
     def mentions(self, ref: Ref, resource: Resource) -> bool:
         return ref.name in self.arguments or bool(self._grants(ref, resource))
+
+    def points_at(self, ref: Ref, resource: Resource) -> bool:
+        """It names the object's namespace too. An operator may copy a name that it was given into any namespace."""
+        beside = ref.namespace != "default" and ref.namespace in self.arguments  # that word is everywhere
+        spelled = f"{ref.namespace}/{ref.name}" in self._qualified or (beside and ref.name in self.arguments)
+        return spelled or any(grant.namespace for grant in self._grants(ref, resource)) or self.may_write(ref, resource)
 
     def may_write(self, ref: Ref, resource: Resource) -> bool:
         return any(_WRITES.intersection(texts(grant.rule, "verbs")) for grant in self._grants(ref, resource))
@@ -72,6 +79,7 @@ class Profile:
             values = (text(variable, "value") for variable in mappings(container, "env"))
             for value in (*texts(container, "command"), *texts(container, "args"), *values):
                 self.arguments.update(_NAME.findall(value))
+                self._qualified.update(re.split(r"[^\w./-]", value))
 
 
 def grants_api(rule: Json, group: str, plural: str = "") -> bool:

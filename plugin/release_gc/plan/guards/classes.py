@@ -28,9 +28,9 @@ def check(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
     if candidate.has("history"):
         yield Hold("history", "Helm's record of the release")
     if obj.kind == kinds.CRD:
-        yield Hold("crds", "a CRD takes all its objects with it")
+        yield Hold("crds", candidate.best.detail)
     if obj.kind == kinds.NAMESPACE:
-        yield Hold("namespace", "a namespace takes all its objects with it")
+        yield Hold("namespace", candidate.best.detail)
     yield from _data(inquiry, candidate)
     note = Note.on(obj)
     for name in note.classes if note else ():
@@ -50,7 +50,7 @@ def is_kept(candidate: Candidate) -> bool:
 def _data(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
     obj = candidate.obj
     if obj.kind in kinds.STORED_DATA:
-        yield Hold("data", "it holds data")
+        yield Hold("data", f"{candidate.best.detail}, and holds data")
     if obj.kind == kinds.SECRET:
         inquiry.view.objects(kinds.CLAIM, obj.namespace)
         for claim in claims_by_secret(inquiry).get(obj.ref, {}).values():
