@@ -64,7 +64,9 @@ def test_sixteen_releases_go_in_one_command_and_install_again(scene):
     scene.edit_revision("interrupted", 1, lambda record: record["info"].update(status="pending-install"), data)
     scene.wait_for("PersistentVolumeClaim", "data-database-0", data)
     scene.create(lease("operator-lock", "default", holder=f"{scene.pod_of('operator', system)}_1f0c"), by="operator")
-    scene.create(webhook(scene.unique("admission"), f"{system}/admission"), by="admission")
+    scene.create(webhook(scene.unique("admission"), f"{system}/admission", resources=["configmaps", "secrets"],
+                         operations=["UPDATE", "DELETE"]), by="admission")
+    scene.delete("Service", "admission", system)
     argv = [*(f"{ns}/{name}" for ns, name, _, _ in reversed(releases)), "--uninstall", "--include", "all",
             "--remove-finalizer", f"{scene.group}/*", "--ignore-not-found", "--timeout", "20s", "--yes"]
 

@@ -127,6 +127,14 @@ def test_a_controller_that_wipes_helms_marks_loses_the_autoscaler_all_the_same(s
 
 
 @pytest.mark.one_helm
+def test_a_controller_that_wipes_the_annotations_as_it_adopts_ends_up_with_an_autoscaler(scene):
+    with controller(scene, copies_metadata=False):
+        scene.install("web", plain())
+        upgrade(scene, scaled(scene), may_remove=[f"{HPA}/web"])
+    assert owners(scene.get(HPA, "web")) == ["Scaler"]
+
+
+@pytest.mark.one_helm
 def test_a_contested_takeover_does_not_take_another_releases_object_along(scene):
     with controller(scene, copies_metadata=False):
         scene.install("web", scaled(scene))

@@ -62,8 +62,15 @@ def complete(session: Session, successions: list[Succession]) -> dict[Ref, str]:
 
 def _settle(session: Session, succession: Succession, seconds: float) -> str:
     api, obj = session.api, succession.obj
+
+    def comes_back() -> bool:
+        return poll(session, lambda: "" if api.read_metadata(obj.ref) else f"a controller to make {obj.ref}", seconds)
+
     saved = api.read(obj.ref)
     live = Obj.of(obj.kind, saved["metadata"]) if saved else None
+    if live is None and succession.promised and not comes_back():  # its controller wiped our keep before Helm saw it
+        session.fail(obj.ref, f"it went during the upgrade, and no controller has made it again for {succession.heir}")
+        return "failed"
     if live is None or saved is None or live.uid != obj.uid:
         return "replaced"
     if live.owners != obj.owners:
@@ -76,7 +83,7 @@ def _settle(session: Session, succession: Succession, seconds: float) -> str:
         return "failed"
     if not succession.promised:
         return "removed"
-    if poll(session, lambda: "" if api.read_metadata(obj.ref) else f"a controller to make {obj.ref}", seconds):
+    if comes_back():
         return "replaced"
     recreate(api, obj.ref, saved, [])
     session.narrator.warn(f"no controller took {obj.ref} over for {succession.heir}, so it was put back as it was")
