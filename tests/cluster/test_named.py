@@ -158,15 +158,19 @@ def test_yaml_that_helm_installs_and_pyyaml_would_refuse(scene):
 
 
 @pytest.mark.one_helm
-def test_a_record_stored_in_another_namespace_protects_its_release(scene):
+def test_a_record_stored_in_another_namespace_is_its_release_s_all_the_same(scene):
     storage = scene.namespace("storage")
     scene.install("shop", [SEED, service_account("shop")])
     record = scene.get("Secret", record_name("shop", 1))
     scene.delete("Secret", record_name("shop", 1))
     record["metadata"] = {key: record["metadata"][key] for key in ("name", "labels")} | {"namespace": storage}
-    scene.create(record, by="helm-controller")
+    time.sleep(1.1)  # so that the copy is younger than the hook
+    scene.create(record)
     result = scene.gc("--yes", "--include", "all,likely", "-o", "json")
     assert result.json["releases"] == [{"name": "shop", "namespace": scene.ns, "status": "deployed"}]
+    scene.gc(
+        "shop", "--uninstall", "--yes", removes=["ConfigMap/seed", "ServiceAccount/shop", history("shop", storage)]
+    )
 
 
 @pytest.mark.one_helm

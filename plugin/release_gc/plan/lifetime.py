@@ -33,6 +33,21 @@ class Lifetime(NamedTuple):
         return Lifetime(start, start, end)
 
 
+def earliest_hook(revisions: Sequence[Revision]) -> float:
+    """A record that was copied to where it is now is younger than the release's hooks."""
+    start = Lifetime.of(revisions).start
+    if not revisions or not _is_a_copy(revisions[0]):
+        return start
+    return min(start, revisions[0].first_deployed - CLOCK_SKEW)
+
+
+def _is_a_copy(revision: Revision) -> bool:
+    record = revision.record
+    born_uninstalled = revision.status == "uninstalled" and all(each.time <= record.created for each in record.managers)
+    by_helm = any(each.is_helm for each in record.managers)
+    return not by_helm or (born_uninstalled and revision.last_deployed < record.created - 1)
+
+
 def began(revision: Revision) -> float:
     record = revision.record
     return record.created if record.created and not record.was_restored else revision.last_deployed + CLOCK_SKEW

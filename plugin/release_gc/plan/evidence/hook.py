@@ -8,10 +8,12 @@ from release_gc.helm.release import Role
 from release_gc.model.kinds import SECRET
 from release_gc.model.objects import HOOK
 from release_gc.plan.inquiry import Finding, Inquiry
+from release_gc.plan.lifetime import earliest_hook
 
 
 def find(inquiry: Inquiry) -> Iterator[Finding]:
     for subject in inquiry.subjects:
+        earliest = earliest_hook(subject.revisions)
         for declaration in subject.dropped_as(Role.HOOK):
             obj = inquiry.view.find(declaration.ref)
             if obj is None or (declaration.revision and not obj.is_helm_hook):
@@ -23,4 +25,4 @@ def find(inquiry: Inquiry) -> Iterator[Finding]:
                 doubt = "it may have been generated once, and still matter to the installed release"
             events = ", ".join(declaration.events) or obj.annotations.get(HOOK, "")
             detail = f"{events} hook of {declaration.origin}".strip()
-            yield Finding(obj, subject, "hook", detail, doubt, (), declaration.revision, dropped=declaration.dropped)
+            yield Finding(obj, subject, "hook", detail, doubt, (), declaration.revision, earliest, declaration.dropped)
