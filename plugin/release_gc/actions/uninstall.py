@@ -44,12 +44,6 @@ def uninstall(session: Session, release: Release) -> Ending:
     return Ending.MARKED
 
 
-def may_be_vetoed(session: Session, release: Release) -> bool:
-    entries = release.newest.entries if release.newest else ()
-    asks = _calls_helm(session, release) and not session.settings.no_hooks
-    return asks and any("pre-delete" in entry.events for entry in entries)
-
-
 def _calls_helm(session: Session, release: Release) -> bool:
     return session.helm is not None and not session.settings.no_helm and release.is_stored_at_home
 

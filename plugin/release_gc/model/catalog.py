@@ -41,7 +41,11 @@ class Catalog:
         return tuple(sorted(wanted, key=lambda each: each.kind))
 
     def defined_by(self, crd_name: str) -> Resource | None:
-        return next((each for each in self.resources.values() if each.full_name == crd_name), None)
+        return self._by_full_name.get(crd_name)
+
+    @cached_property
+    def _by_full_name(self) -> dict[str, Resource]:
+        return {each.full_name: each for each in self.resources.values()}
 
     def place(self, ref: Ref, default_namespace: str) -> Ref:
         """Where a manifest's object lands: the scope comes from discovery, whatever the manifest says."""

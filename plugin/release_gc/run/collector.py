@@ -9,11 +9,10 @@ from functools import partial
 
 from release_gc.actions.edits import write_note
 from release_gc.actions.remove import Deletion, delete_all
-from release_gc.actions.uninstall import Ending, may_be_vetoed, uninstall
+from release_gc.actions.uninstall import Ending, uninstall
 from release_gc.kube.errors import ApiError
 from release_gc.model.objects import Ref, ReleaseId
 from release_gc.model.plan import Item, Plan, ReleaseSummary, Wave
-from release_gc.plan.facts.references import services_called
 from release_gc.plan.order import cascade_of, is_deleted_directly
 from release_gc.plan.request import Request
 from release_gc.run.follow import follow
@@ -44,7 +43,7 @@ class Collector:
                 self._collect_a_stack(plan)
             else:
                 is_fresh = time.monotonic() - planned < _FRESH_SECONDS and not self._job.consent.will_ask
-                unchanged = is_fresh and not self._job.surveyor.records_changed(self._request)
+                unchanged = is_fresh and not self._job.surveyor.is_outdated(self._request, plan)
                 self._drive(self._request, plan if unchanged else None)
             finished = True
         finally:
@@ -62,21 +61,12 @@ class Collector:
 
     def _clear_dead_callers(self, first: Plan) -> None:
         """A later release's dead webhook would block the earlier ones."""
-        dead = {i.obj.uid for i in first.removals if i.wave is Wave.CALLERS and i.before_helm and self._is_dead(i)}
+        dead = {i.obj.uid for i in first.removals if i.wave is Wave.CALLERS and i.before_helm}
         if dead:
             look = partial(self._look, self._request)
             plan = look({})
             batch = [item for item in plan.removals if item.obj.uid in dead]
             follow(self._session, self._ledger, self._delete(plan, batch), look)
-
-    def _is_dead(self, caller: Item) -> bool:
-        """Its Services are gone already, and not merely about to go."""
-        api = self._session.api
-        try:
-            services = services_called(caller.obj.kind, api.read(caller.obj.ref) or {})
-            return all(ref and api.read_metadata(ref) is None for ref in services)
-        except ApiError:
-            return False
 
     def _look(self, request: Request, following: dict[str, ReleaseId | None]) -> Plan:
         fresh = self._job.surveyor.look(replace(request, failed=self._ledger.failed, following=following))
@@ -124,9 +114,6 @@ class Collector:
         pending = [item for item in plan.removals if is_deleted_directly(item) and item.obj.uid not in handled]
         if uninstalling:  # what a running operator makes again has to wait until the operator is gone
             pending = [item for item in pending if item.before_helm and not self._deletions[item.obj.ref]]
-            release = self._job.surveyor.view.history.releases[uninstalling.id]
-            if may_be_vetoed(self._session, release) and all(item.wave is Wave.CALLERS for item in pending):
-                pending = list(filter(self._is_dead, pending))  # after a veto the release needs its living webhooks
         if shares and all(item.wave >= Wave.OLD_HISTORY for item in pending):
             pending = [item for item in pending if not (item.release and ledger.is_unfinished(item.release))]
         first = min((item.wave for item in pending), default=None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from release_gc.helm.manifests import ManifestReader
 from release_gc.helm.records import DRIVERS, RECORD_SELECTOR, RecordError, read_revision, record_name
@@ -36,6 +36,14 @@ class Records:
         records = [obj for objects, _ in answers for obj in objects if record_name(obj.ref)]
         return sorted(records, key=lambda obj: obj.ref), [gap for _, gap in answers if gap]
 
+    def index_in(self, namespaces: Collection[str], kinds: Iterable[Kind] = DRIVERS) -> list[Obj]:
+        places = [(kind, namespace) for kind in kinds for namespace in namespaces]
+        try:
+            found = each(lambda place: self._api.index(*place, RECORD_SELECTOR), places)
+        except ApiError as error:
+            raise _unreadable(error) from None
+        return [obj for objects in found for obj in objects if record_name(obj.ref)]
+
     def read(self, request: Request, records: list[Obj], gaps: list[Blind], every_revision: bool = False) -> History:
         chains = _chains(records)
 
@@ -59,14 +67,10 @@ class Records:
         try:
             return self._api.index(kind, selector=RECORD_SELECTOR), None
         except ApiError as error:
-            failure = error
-        if isinstance(failure, Forbidden) and request.namespace:
-            try:
-                found = [obj for name in request.namespaces for obj in self._api.index(kind, name, RECORD_SELECTOR)]
-                return found, Blind("Helm's records in other namespaces", str(failure), forbidden=True)
-            except ApiError as error:
-                failure = error
-        raise Refusal(f"cannot read Helm's records, so no release can be judged: {failure}")
+            if not (isinstance(error, Forbidden) and request.namespace):
+                raise _unreadable(error) from None
+            gap = Blind("Helm's records in other namespaces", str(error), forbidden=True)
+        return self.index_in(request.namespaces, [kind]), gap
 
     def _load(self, wanted: list[Obj], records: list[Obj], whole_cluster: bool) -> None:
         missing = [obj for obj in wanted if not self._is_fresh(obj)]
@@ -74,7 +78,7 @@ class Records:
             each(lambda sweep: self._sweep(*sweep), _sweeps(missing, records, whole_cluster))
             each(self._read_one, [obj for obj in missing if not self._is_fresh(obj)])
         except ApiError as error:
-            raise Refusal(f"cannot read Helm's records, so no release can be judged: {error}") from None
+            raise _unreadable(error) from None
 
     def _sweep(self, kind: Kind, namespace: str, selector: str) -> None:
         self._api.read_all(kind, namespace, lambda body: self._decode(kind, body), selector)
@@ -117,6 +121,10 @@ class Records:
             chains.append(tuple(revisions))
             records += chain if read else []
         return Release(release_id, tuple(filter(None, chains)), tuple(records), tuple(damage))
+
+
+def _unreadable(error: ApiError) -> Refusal:
+    return Refusal(f"cannot read Helm's records, so no release can be judged: {error}")
 
 
 def _name_and_number(record: Obj) -> tuple[str, int]:

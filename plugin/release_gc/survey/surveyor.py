@@ -11,7 +11,7 @@ from release_gc.kube.parallel import each
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import Json, text
 from release_gc.model.objects import Obj, Ref, ReleaseId
-from release_gc.model.plan import Plan, Wave
+from release_gc.model.plan import Plan
 from release_gc.plan.planner import make_plan
 from release_gc.plan.request import Request
 from release_gc.plan.view import Blind, View, Wants
@@ -20,6 +20,7 @@ from release_gc.survey.listings import Listings
 from release_gc.survey.records import Records
 
 _ATTEMPTS = 4
+_FEW_NAMESPACES = 4
 
 
 class Surveyor:
@@ -42,13 +43,30 @@ class Surveyor:
         started = time.monotonic()
         for _ in range(_ATTEMPTS):
             plan = self._plan(request)
-            if not self._lost_a_kind() and not self._helm_worked_meanwhile(request, plan):
+            # The records are read before the objects, so what a new revision made in between would look left over.
+            if not self._lost_a_kind() and not self.is_outdated(request, plan):
                 self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
                 return plan
         raise Refusal("releases or CRDs keep changing while they are read; run again when Helm has finished")
 
-    def records_changed(self, request: Request, only: ReleaseId | None = None) -> bool:
-        return any(only in (None, (obj.namespace, obj.labels.get("name"))) for obj in self._changed_records(request))
+    def records_changed(self, request: Request, only: ReleaseId) -> bool:
+        changed = self._changed_records(request, {only.namespace})
+        return any(only == (obj.namespace, obj.labels.get("name")) for obj in changed)
+
+    def is_outdated(self, request: Request, plan: Plan) -> bool:
+        """Helm has worked on a release that the plan is about, or where it takes what belongs to none.
+
+        Another release cannot take an object without writing to it, which a delete's preconditions catch.
+        """
+        removals = plan.removals
+        releases = {release for item in removals for release in item.releases}
+        stored = (self.view.history.releases.get(release) for release in releases)
+        homes = {release.namespace for release in releases}
+        homes |= {record.namespace for release in stored if release for record in release.records}
+        swept = {item.obj.namespace for item in removals if not item.releases}
+        names = {release.name for release in releases}
+        changed = self._changed_records(request, homes | swept) if removals else []
+        return any(obj.labels.get("name") in names or swept & {"", obj.namespace} for obj in changed)
 
     def fetch_wants(self, request: Request) -> None:
         view = self.view
@@ -80,20 +98,13 @@ class Surveyor:
         failed = {listing.kind for listing, gap in self.view.listed.items() if gap and not gap.forbidden}
         return bool(failed) and not failed <= self._api.rediscover().resources.keys()
 
-    def _helm_worked_meanwhile(self, request: Request, plan: Plan) -> bool:
-        """The records are read before the objects, so what a new revision made in between would look left over."""
-        removals = [item for item in plan.removals if item.wave < Wave.OLD_HISTORY]
-        names = {release.name for item in removals for release in item.releases}
-        namespaces = {item.obj.namespace for item in removals if not item.releases}
-        return bool(removals) and any(
-            obj.labels.get("name") in names or namespaces & {"", obj.namespace}
-            for obj in self._changed_records(request)
-        )
-
-    def _changed_records(self, request: Request) -> list[Obj]:
+    def _changed_records(self, request: Request, namespaces: set[str]) -> list[Obj]:
         """New ones, and those that were written to. One that has gone makes nothing less of a leftover."""
-        known = {(obj.uid, obj.version) for obj in self._record_index[0]}
-        return [obj for obj in self._records.index(request)[0] if (obj.uid, obj.version) not in known]
+        records, gaps = self._record_index
+        known = {(obj.uid, obj.version) for obj in records}
+        few = not gaps and "" not in namespaces and len(namespaces) <= _FEW_NAMESPACES
+        now = self._records.index_in(namespaces) if few else self._records.index(request)[0]
+        return [obj for obj in now if (obj.uid, obj.version) not in known]
 
     def _probe(self, ref: Ref) -> tuple[Ref, Obj | Blind | None]:
         try:

@@ -43,10 +43,11 @@ def _of_subcharts(inquiry: Inquiry, subject: Subject) -> Iterator[Finding]:
     latest = life.start + (0 if life.exact else 2 * CLOCK_SKEW)
     born = [obj for obj in _helm_crds(inquiry) if began - _SLOW_INSTALL <= obj.created <= latest]
     profile = profile_of(inquiry, subject) if born else None
+    declared_kinds = {ref.kind for ref in subject.dropped_by_ref}
     for obj in (obj for obj in born if obj.ref not in subject.dropped_by_ref):
         plural, _, group = obj.name.partition(".")
         resource = inquiry.view.catalog.defined_by(obj.name)
-        has_objects = resource and any(ref.kind == resource.kind for ref in subject.dropped_by_ref)
+        has_objects = resource and resource.kind in declared_kinds
         if has_objects or (profile and profile.names_api(group, plural)):
             doubt = _rival(inquiry, subject, obj, group) if life.exact else "the release's first revision is not stored"
             doubt = _TOO_EARLY if obj.created < began else doubt
