@@ -1,1 +1,1 @@
-"""`make bench`: the zipapp beside kubectl on a filled control plane. docs/speed.md has the method."""
+"""`make bench`: the zipapp beside kubectl on a filled control plane. docs/measurements.md has the method."""
