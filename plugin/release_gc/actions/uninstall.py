@@ -31,7 +31,7 @@ def uninstall(session: Session, release: Release) -> Ending:
     newest = release.newest
     assert newest
     try:
-        if session.helm and _calls_helm(session, release):
+        if session.helm and not session.settings.no_helm and release.is_stored_at_home:
             if ending := _with_helm(session, session.helm, newest):
                 return ending
         elif _delete_hooks(session, newest) and not session.settings.no_hooks:
@@ -42,10 +42,6 @@ def uninstall(session: Session, release: Release) -> Ending:
         session.fail(f"release {release.id}", f"could not be uninstalled: {error}")
         return Ending.FAILED
     return Ending.MARKED
-
-
-def _calls_helm(session: Session, release: Release) -> bool:
-    return session.helm is not None and not session.settings.no_helm and release.is_stored_at_home
 
 
 def _with_helm(session: Session, helm: Helm, newest: Revision) -> Ending | None:

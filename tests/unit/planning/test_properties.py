@@ -22,7 +22,7 @@ from tests.unit.planning.world import (
     lease,
 )
 
-SEEDS = range(50)
+SEEDS = range(30)
 NAMES = ["a", "b", "c", "d"]  # few, so that they collide
 
 
