@@ -181,6 +181,11 @@ def test_a_namespace_goes_only_with_nothing_else_in_it_and_in_full_view():
     assert removed(world.plan("shop", include=EVERYTHING)) == {"ConfigMap/seed"}
 
 
+def test_a_namespace_that_was_there_before_the_release_stays(world):
+    world.release("shop", [])
+    assert [hold.rule for hold in world.plan("shop", include=EVERYTHING).items[f"Namespace/{NS}"].holds] == ["age"]
+
+
 def test_the_default_namespace_never_goes():
     world = World()
     world.add(namespace("default"), by="helm", at=START)

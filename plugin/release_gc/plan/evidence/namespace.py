@@ -23,4 +23,5 @@ def find(inquiry: Inquiry) -> Iterator[Finding]:
             earliest = subject.lifetime.prelude - _HELM_PRELUDE
             yield Finding(obj, subject, "namespace", "the release's namespace, made by Helm", earliest=earliest)
         elif asked:
-            yield Finding(obj, subject, "namespace", "the release's namespace", earliest=subject.lifetime.start - 1)
+            # One that a script made in the second before it called Helm was made for the release.
+            yield Finding(obj, subject, "namespace", "the release's namespace", earliest=subject.lifetime.prelude - 1)

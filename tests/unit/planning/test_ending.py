@@ -1,0 +1,70 @@
+"""Plans for --uninstall and for stuck objects."""
+
+import pytest
+
+from release_gc.model import kinds
+from tests.harness.objects import KEEP, claim, config_map, crd, deployment, hook, pod, pod_spec
+from tests.unit.planning.world import GROUP, custom
+
+PROTECTION = f"{GROUP}/protection"
+
+
+def leftovers(verdicts):
+    return {label for label in verdicts.removed if "sh.helm.release" not in label}
+
+
+def test_an_uninstall_takes_its_manifest_whatever_the_class_and_not_what_is_kept(world):
+    bodies = [claim("data"), config_map("kept", annotations=KEEP), config_map("seed", annotations=hook())]
+    world.release("shop", bodies, status="deployed")
+    verdicts = world.plan("shop", uninstall=True)
+    assert leftovers(verdicts) == {"PersistentVolumeClaim/data", "ConfigMap/seed"}
+    assert [label for label, item in verdicts.items.items() if item.by_helm] == ["PersistentVolumeClaim/data"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda world: world.get("ConfigMap/settings")["metadata"]["annotations"].clear(),
+        lambda world: world.get("ConfigMap/settings")["metadata"]["annotations"].update(KEEP),
+        lambda world: world.add(claim("uploads", owner=world.get("ConfigMap/settings"))),
+    ],
+    ids=["no longer marked", "kept only in its live state", "owns data"],
+)
+def test_helm_is_not_called_to_delete_what_is_held(world, spoil):
+    world.release("shop", [config_map("settings"), config_map("other")], status="deployed")
+    spoil(world)
+    ((_, problem),) = world.plan("shop", uninstall=True).plan.obstacles
+    assert "settings" in problem.what and "--no-helm" in problem.why
+    without_helm = world.plan("shop", uninstall=True, use_helm=False)
+    assert (leftovers(without_helm), without_helm.plan.obstacles) == ({"ConfigMap/other"}, ())
+
+
+def test_a_manifest_object_in_use_is_a_warning_with_helm_and_held_without(world):
+    world.release("shop", [config_map("settings")], status="deployed")
+    world.add(deployment("reader", pod=pod_spec(config_maps=["settings"])))
+    assert "Deployment/reader" in world.plan("shop", uninstall=True).plan.remarks[0]
+    assert world.plan("shop", uninstall=True, use_helm=False).held == {"ConfigMap/settings": {"in-use"}}
+
+
+def stuck_claims(world, *names):
+    world.add(crd("Attachment", GROUP))
+    for name in names:
+        world.add(claim(name, finalizers=["kubernetes.io/pvc-protection", PROTECTION]))
+        world.terminate(f"PersistentVolumeClaim/{name}")
+
+
+def test_a_finalizer_is_released_only_where_nothing_uses_or_names_the_object(world):
+    stuck_claims(world, "attached", "mounted", "free")
+    world.add(custom("Attachment", "vm", spec={"volume": "attached"}), pod("user", pod=pod_spec(claims=["mounted"])))
+    world.add(claim("healthy", finalizers=[PROTECTION]))
+    assert world.plan().removed == set()
+    verdicts = world.plan(finalizers=("*",))
+    assert verdicts.removed == {"PersistentVolumeClaim/free"}
+    assert verdicts.items["PersistentVolumeClaim/free"].stuck.releasable == (PROTECTION,)
+
+
+@pytest.mark.parametrize("kind", [kinds.POD, kinds.Kind(GROUP, "Attachment")])
+def test_a_finalizer_stays_if_its_users_cannot_be_listed(world, kind):
+    stuck_claims(world, "disk")
+    world.hidden[kind, ""] = True
+    assert world.plan(finalizers=(PROTECTION,)).removed == set()
