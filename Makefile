@@ -19,7 +19,7 @@ export PYTHONPATH := $(CURDIR)/plugin
 .PHONY: test lint unit cluster packages dist demo bench lock clean
 
 test: lint $(ZIPAPP)
-	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: $(VENV)
 	$(BIN)/ruff check

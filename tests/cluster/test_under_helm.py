@@ -50,6 +50,7 @@ def test_helms_connection_flags_are_enough_without_a_kubeconfig(scene, plugin):
     assert stand_in["username"] == "stand-in" and stand_in["groups"].count("system:masters") == 1
 
 
+@pytest.mark.one_helm
 def test_helms_variables_count_as_its_flags_do(scene, plugin):
     config = scene.plane.config({"token": "expired"}, "default")
     del config["clusters"][0]["cluster"]["certificate-authority"]
@@ -70,12 +71,14 @@ def test_a_run_is_refused_where_helm_swallows_an_argument(scene, plugin):
     plugin("--dry-run", INSECURE)
 
 
+@pytest.mark.one_helm
 def test_an_empty_value_for_one_of_helms_flags_does_not_fall_back_to_the_default(scene, plugin):
     for argv in (["-n", ""], ["--namespace="], ["--kube-context="], ["--kubeconfig="]):
         assert "empty" in plugin("--yes", *argv, status=2).stderr
     assert not scene.requests()
 
 
+@pytest.mark.one_helm
 def test_a_namespace_contradicts_all_namespaces_though_helm_hides_it(scene, plugin):
     assert "contradict" in plugin("-A", "-n", scene.ns, "--yes", status=2).stderr
     plugin("-A", "--dry-run")

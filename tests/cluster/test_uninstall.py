@@ -111,6 +111,7 @@ def test_a_manifest_with_an_api_version_that_is_gone(scene):
     scene.install("op", [deployment("op")])
 
 
+@pytest.mark.one_helm
 def test_a_manifest_whose_crd_is_gone(scene):
     scene.create(crd("Backend", scene.group))
     scene.install("op", [config_map("settings"), resource(f"{scene.group}/v1", "Backend", "main")])
@@ -127,6 +128,7 @@ def test_with_helm_absent_the_tool_deletes_the_manifest_itself(scene):
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-helm"]], ids=["helm", "no-helm"])
+@pytest.mark.one_helm
 def test_keep_history_leaves_a_release_that_helm_can_roll_back(scene, flags):
     scene.install("op", [config_map("settings"), SEED])
     scene.gc("op", "--uninstall", "--keep-history", *flags, "--yes", removes=["ConfigMap/settings", "ConfigMap/seed"])
@@ -174,6 +176,7 @@ def test_a_noted_claim_is_safe_once_the_release_is_installed_again(scene):
     scene.gc("db", "--include", "all", "--yes")
 
 
+@pytest.mark.one_helm(major=3)
 def test_the_releases_own_webhook_cannot_block_helms_deletes(scene):
     guard = webhook(scene.unique("guard"), f"{scene.ns}/op", resources=["configmaps"], operations=["DELETE"])
     scene.install("op", [service("op"), config_map("settings"), SEED, guard])

@@ -38,6 +38,7 @@ def test_a_hook_that_hangs_is_named_and_skipped(scene, event, policy):
     assert not scene.get("Job", "drain")
 
 
+@pytest.mark.one_helm(major=3)
 def test_a_hook_that_hangs_in_a_release_whose_api_version_is_gone(scene):
     install(scene, autoscaler("op", target="op"), job("drain", annotations=hook("pre-delete")))
     scene.edit_revision("op", 1, lambda record: record.update(manifest=record["manifest"].replace("/v2", "/v2beta2")))

@@ -25,6 +25,7 @@ def recording_helm(scene):
     return script, log
 
 
+@pytest.mark.one_helm(major=3)
 def test_it_installs_and_passes_helms_arguments_untouched(scene):
     text = "$(touch injected); `true` & more"
     scene.gc("web", "--upgrade", scene.chart([FROM_VALUES]), "--yes", "--", "--set-string", f"text={text}")

@@ -116,6 +116,7 @@ def test_there_and_back_again_with_one_autoscaler(scene):
         scene.uninstall("web", "--keep-history")
 
 
+@pytest.mark.one_helm
 def test_a_controller_that_wipes_helms_marks_loses_the_autoscaler_all_the_same(scene):
     with controller(scene, copies_metadata=False):
         scene.install("web", scaled(scene))
@@ -180,6 +181,7 @@ def test_a_rollback_after_helm_has_done_its_part_loses_nothing(scene):
     assert json.loads(scene.helm("status", "web", "-o", "json").stdout)["info"]["status"] == "deployed"
 
 
+@pytest.mark.one_helm
 def test_a_rollback_after_the_controller_has_adopted_it_leaves_an_autoscaler(scene):
     def fail_once_adopted():
         pods = scene.api.list("Pod", scene.ns, fieldSelector="status.phase=Pending")

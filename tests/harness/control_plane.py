@@ -124,7 +124,7 @@ class ControlPlane:
     def _start_etcd(self, port, peer_port):
         self._start("etcd", self._etcd, {
             "data-dir": "etcd", "unsafe-no-fsync": "true", "quota-backend-bytes": 2**32,
-            "heartbeat-interval": 10, "election-timeout": 50,
+            "heartbeat-interval": 50, "election-timeout": 250,
             "listen-client-urls": f"http://{HOST}:{port}", "advertise-client-urls": f"http://{HOST}:{port}",
             "listen-peer-urls": f"http://{HOST}:{peer_port}",
         })

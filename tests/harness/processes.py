@@ -13,6 +13,8 @@ from pathlib import Path
 SERVE_UNTIL_STDIN_CLOSES = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@" </dev/null 3<&-'
 # The second try is for a server that wrote one last file as it was killed.
 REMOVE_WHEN_STDIN_CLOSES = 'read -r _; rm -rf "$1" 2>/dev/null || { sleep 1; rm -rf "$1"; }'
+# None of the caller's proxies or kubeconfig. Collecting garbage less often trades memory for the tests' time.
+ENVIRONMENT = {"GOGC": "400"}
 
 
 class Server:
@@ -22,8 +24,7 @@ class Server:
         self.log = log
         argv = [str(program), *(f"--{name}={value}" for name, value in flags.items())]
         with open(log, "ab") as output:
-            # An empty environment keeps the caller's proxies and kubeconfig away from it.
-            self._process = subprocess.Popen(["/bin/sh", "-c", SERVE_UNTIL_STDIN_CLOSES, "sh", *argv], env={},
+            self._process = subprocess.Popen(["/bin/sh", "-c", SERVE_UNTIL_STDIN_CLOSES, "sh", *argv], env=ENVIRONMENT,
                                              stdin=subprocess.PIPE, stdout=output, stderr=output, cwd=log.parent,
                                              start_new_session=True)
 
