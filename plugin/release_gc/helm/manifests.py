@@ -11,6 +11,7 @@ from typing import Any
 from release_gc.helm import go_yaml
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.heads import read_head
+from release_gc.helm.mentions import may_mention
 from release_gc.model.fields import Json, dig, mapping, text
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import HOOK, RESOURCE_POLICY, Ref
@@ -54,6 +55,9 @@ class Document:
     def helm_keeps(self) -> bool:
         """On uninstall Helm reads the policy of a List, not of its items."""
         return self.is_kept if self._list_is_kept is None else self._list_is_kept
+
+    def may_mention(self, names: frozenset[str]) -> bool:
+        return not self._source or may_mention(self._source, names)
 
     def _has_annotation(self, key: str) -> bool:
         if self._source and key not in self._source and "\\" not in self._source:

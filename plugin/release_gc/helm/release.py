@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -11,12 +10,8 @@ from typing import NamedTuple
 
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import Document, ManifestReader
+from release_gc.helm.mentions import may_mention
 from release_gc.model.objects import Obj, ReleaseId
-
-_SEPARATORS = "\"',{}[]"
-_BLANK_SEPARATORS = str.maketrans(dict.fromkeys(_SEPARATORS, " "))
-_PLAIN_NAME = re.compile(r"[\w.:@-]+")
-_HIDING_ESCAPE = re.compile(r"\\[xuU\r\n\x85\u2028\u2029]")
 
 
 class Role(Enum):
@@ -74,13 +69,7 @@ class Revision:
         return self._parsed[1]
 
     def may_mention(self, names: frozenset[str]) -> bool:
-        """A cheap test that spares the parsing of other releases. It errs towards yes."""
-        source = "\n".join(part for part, _, _ in self._parts())
-        if _HIDING_ESCAPE.search(source) or "generateName" in source:
-            return True
-        if len(names) < 20 or not all(map(_PLAIN_NAME.fullmatch, names)):
-            return any(not _PLAIN_NAME.fullmatch(name) or name in source for name in names)
-        return not names.isdisjoint(source.translate(_BLANK_SEPARATORS).split())
+        return may_mention("\n".join(part for part, _, _ in self._parts()), names)
 
     def _parts(self) -> Iterator[tuple[str, Role, tuple[str, ...]]]:
         yield self.manifest, Role.MANIFEST, ()

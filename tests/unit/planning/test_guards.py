@@ -15,6 +15,7 @@ from tests.harness.objects import (
     deployment,
     helm_marks,
     hook,
+    job,
     namespace,
     pod,
     pod_spec,
@@ -114,6 +115,39 @@ def test_a_user_of_the_same_name_in_another_namespace_holds_nothing(world):
     world.release("shop", [SEED])
     world.add(pod("user", "other", pod=pod_spec(config_maps=["seed"])))
     assert world.plan("shop").removed == {"ConfigMap/seed"}
+
+
+def migration(ns=None):
+    return job("migrate", ns, pod=pod_spec(config_maps=["seed"]), annotations=hook("pre-upgrade", "hook-succeeded"))
+
+
+@pytest.mark.parametrize(
+    ("revisions", "status", "stays"),
+    [
+        ([[migration()]], "deployed", True),
+        ([[migration()], []], "failed", True),
+        ([[migration()], []], "deployed", False),
+        ([[migration()]], "uninstalled", False),
+        ([[migration("other")]], "deployed", False),
+    ],
+)
+def test_a_hook_job_uses_what_it_mounts_for_as_long_as_a_release_declares_it(world, revisions, status, stays):
+    world.release("shop", [SEED])
+    world.release("store", *revisions, status=status)
+    world.bodies = [body for body in world.bodies if body["kind"] != "Job"]
+    verdicts = world.plan("shop")
+    assert verdicts.held == ({"ConfigMap/seed": {"in-use"}} if stays else {})
+    assert verdicts.removed == (set() if stays else {"ConfigMap/seed"})
+
+
+def test_an_installed_release_keeps_what_it_dropped_and_its_hook_still_mounts(world):
+    world.release("shop", [SEED, config_map("spare", **PRE)], [migration()], status="deployed")
+    world.drop("Job/migrate")
+    verdicts = world.plan("shop")
+    assert verdicts.removed == {"ConfigMap/spare"}
+    assert [hold.detail for hold in verdicts.items["ConfigMap/seed"].holds] == [
+        "used by Job/migrate, which installed release apps/shop declares"
+    ]
 
 
 def test_a_hold_passes_to_all_that_the_held_object_needs(world):

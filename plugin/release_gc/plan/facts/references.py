@@ -63,6 +63,10 @@ def user_kinds(target: Kind) -> list[Kind]:
     return [*(user for user, targets in _PATHS.items() if target in targets), *others.get(target, ())]
 
 
+def can_refer(kind: Kind) -> bool:
+    return kind.is_custom or kind in _PATHS or kind in _OTHERS
+
+
 def pod_template(kind: Kind, body: Json) -> Json:
     if kind == kinds.POD:
         return body

@@ -7,6 +7,7 @@ from release_gc.plan.guards import (
     cascade,
     classes,
     contents,
+    declared_use,
     finalizer,
     gitops,
     history,
@@ -22,7 +23,7 @@ from release_gc.plan.view import Blind
 # Is it the release's at all? Moot for an object that is in scope because it is stuck.
 IDENTITY = (system.check, other_release.check, gitops.check, age.check)
 # Does anything still need it? Moot once its deletion has begun.
-NEED = (owner.check, in_use.check)
+NEED = (owner.check, in_use.check, declared_use.check)
 ALWAYS = (classes.check, selection.check, cascade.check, contents.check, finalizer.check, history.check)
 
 
