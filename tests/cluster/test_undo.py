@@ -13,6 +13,7 @@ from tests.harness import objects
 from tests.harness.objects import KEEP, config_map, crd, deployment, hook, job, resource, secret, service
 from tests.harness.proxy import Proxy, lose_answer, status
 from tests.harness.releases import history
+from tests.harness.waiting import until
 
 PASSWORD = "correct-horse-battery"
 ENCODED = base64.b64encode(PASSWORD.encode()).decode()
@@ -151,6 +152,50 @@ def test_a_restored_hook_job_does_not_run_again(scene):
     scene.settle()
     assert scene.get("Job", "migrate")["spec"]["suspend"]
     assert scene.api.list("Pod", scene.ns) == []
+
+
+@pytest.mark.one_helm
+def test_a_cron_job_comes_back_without_its_old_jobs(scene):
+    template = {"spec": job("nightly")["spec"]}
+    spec = {"schedule": "0 0 1 1 *", "suspend": True, "jobTemplate": template}
+    leave_hooks(scene, resource("batch/v1", "CronJob", "nightly", annotations=hook(), spec=spec))
+    scene.create(job("nightly-1", owner=scene.get("CronJob", "nightly")), by="kube-controller-manager")
+    backup = remove(scene)
+    assert '"nightly-1"' in Path(backup).read_text()
+    scene.run("--restore", backup, "--yes")
+    assert scene.get("CronJob", "nightly") and not scene.get("Job", "nightly-1")
+
+
+@pytest.mark.one_helm
+def test_a_token_comes_back_after_its_account_and_is_issued_anew(scene):
+    def token():
+        return until(lambda: scene.get("Secret", "a-token").get("data", {}).get("token"), "a token")
+
+    request = resource("v1", "Secret", "a-token", type="kubernetes.io/service-account-token",
+                       annotations={"kubernetes.io/service-account.name": "robot"})
+    scene.install("app", [objects.service_account("robot"), request])
+    old = token()
+    scene.run("--restore", remove(scene, "--uninstall"), "--yes")
+    scene.settle()
+    assert token() != old
+    created = [entry["objectRef"]["resource"] for entry in scene.requests() if entry["verb"] == "create"]
+    assert created[:2] == ["serviceaccounts", "secrets"]
+
+
+@pytest.mark.one_helm
+def test_what_can_refuse_other_objects_comes_back_last(scene):
+    name, api_version = scene.unique("gate"), "admissionregistration.k8s.io/v1"
+    rule = {"apiGroups": [scene.group], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["*"]}
+    policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false"}]}
+    scene.install("app", [
+        deployment("web"),
+        resource(api_version, "ValidatingAdmissionPolicy", name, spec=policy),
+        resource(api_version, "ValidatingAdmissionPolicyBinding", name,
+                 spec={"policyName": name, "validationActions": ["Deny"]}),
+    ])
+    scene.run("--restore", remove(scene, "--uninstall"), "--yes")
+    created = [entry["objectRef"]["resource"] for entry in scene.requests() if entry["verb"] == "create"]
+    assert "deployments" in created and created[-1] == "validatingadmissionpolicybindings"
 
 
 @pytest.mark.one_helm
