@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.harness.api import ApiError
-from tests.harness.objects import autoscaler, config_map, crd, deployment, hook, job, resource, service
+from tests.harness.objects import autoscaler, config_map, crd, deployment, helm_marks, hook, job, resource, service
 from tests.harness.waiting import repeating, until
 
 HPA = "HorizontalPodAutoscaler"
@@ -18,8 +18,9 @@ SMOKE_TEST = job("smoke-test", annotations=hook("post-upgrade", "hook-failed"))
 class ScalerController:
     """Keeps an autoscaler for each Scaler, as KEDA does: it creates one, adopts one that exists, and undoes edits."""
 
-    def __init__(self, scene, *, adopts=True, copies_metadata=True):
-        self.scene, self.adopts, self.copies_metadata = scene, adopts, copies_metadata
+    def __init__(self, scene, *, adopts=True, copies_metadata=True, last_act=None):
+        self.scene, self.adopts, self.copies_metadata, self.last_act = scene, adopts, copies_metadata, last_act
+        self.finalizer = f"{scene.group}/scaler"
 
     def reconcile(self):
         for scaler in self.scene.api.list("Scaler", self.scene.ns):
@@ -31,11 +32,18 @@ class ScalerController:
         self.scene.patch("Scaler", scaler["metadata"]["name"], {"metadata": metadata}, by="scaler")
 
     def _finalize(self, scaler):
-        self._set_finalizers(scaler, [name for name in scaler["metadata"]["finalizers"] if "/" not in name])
+        finalizers = scaler["metadata"]["finalizers"]
+        if self.finalizer not in finalizers or (self.last_act and "orphan" in finalizers):
+            return
+        if self.last_act == "adopt":  # as a turn does that began before the deletion
+            self._maintain(scaler)
+        elif self.last_act == "delete":
+            self.scene.api.request_if_found("DELETE", self.scene.api.resource(HPA).path(self.scene.ns, "web"))
+        self._set_finalizers(scaler, [name for name in finalizers if name != self.finalizer])
 
     def _maintain(self, scaler):
         if not scaler["metadata"].get("finalizers"):
-            self._set_finalizers(scaler, [f"{self.scene.group}/scaler"])
+            self._set_finalizers(scaler, [self.finalizer])
         copied = {key: scaler["metadata"].get(key) for key in ("labels", "annotations") if self.copies_metadata}
         wanted = autoscaler(scaler["spec"]["hpaName"], target="web", max_replicas=50, owner=scaler, **copied)
         wanted["spec"]["minReplicas"] = 2
@@ -133,6 +141,72 @@ def test_a_controller_that_wipes_the_annotations_as_it_adopts_ends_up_with_an_au
         scene.install("web", plain())
         upgrade(scene, scaled(scene), may_remove=[f"{HPA}/web"])
     assert owners(scene.get(HPA, "web")) == ["Scaler"]
+
+
+@pytest.mark.one_helm
+def test_a_controller_that_adopts_once_more_as_its_resource_goes_does_not_take_the_autoscaler_along(scene):
+    with controller(scene, last_act="adopt"):
+        scene.install("web", scaled(scene))
+        with never_without_an_autoscaler(scene):
+            upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
+    live = scene.get(HPA, "web")
+    assert (owners(live), limits(live)) == ([], (1, 5))
+
+
+@pytest.mark.one_helm
+def test_an_autoscaler_that_its_controller_deletes_at_the_end_is_made_again(scene):
+    with controller(scene, last_act="delete"):
+        scene.install("web", scaled(scene))
+        scene.wait_for(HPA, "web")
+        result = upgrade(scene, plain(), removes=["Scaler/web"], may_remove=[f"{HPA}/web"])
+        live = scene.get(HPA, "web")
+        assert live and (owners(live), limits(live)) == ([], (1, 5))
+        assert "made again" in result.stderr
+        scene.install("web", plain(max_replicas=7))
+    assert limits(scene.get(HPA, "web")) == (1, 7)
+
+
+@pytest.mark.one_helm
+def test_an_owner_that_may_only_lose_finalizers_once_it_is_shielded_still_goes(scene):
+    """An operator's webhook may refuse every other edit of a resource whose autoscaler is no longer its own."""
+    name, api_version = scene.unique("frozen"), "admissionregistration.k8s.io/v1"
+    rule = {"apiGroups": [scene.group], "apiVersions": ["*"], "resources": ["*"], "operations": ["UPDATE"]}
+    allowed = ("!oldObject.metadata.?annotations['release-gc/shield'].hasValue() || "
+               "size(object.metadata.?finalizers.orValue([])) < size(oldObject.metadata.?finalizers.orValue([]))")
+    policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": allowed}]}
+
+    def refuses_an_edit():
+        try:
+            scene.patch("Scaler", "probe", {"metadata": {"labels": {"edited": "yes"}}})
+        except ApiError as error:
+            return name in str(error)
+
+    with controller(scene, adopts=False):
+        scene.create(resource(api_version, "ValidatingAdmissionPolicy", name, spec=policy),
+                     resource(api_version, "ValidatingAdmissionPolicyBinding", name,
+                              spec={"policyName": name, "validationActions": ["Deny"]}),
+                     resource(f"{scene.group}/v1", "Scaler", "probe", spec={"hpaName": "probe"},
+                              annotations={"release-gc/shield": "true"}))
+        until(refuses_an_edit, "the policy to be in force")
+        scene.install("web", scaled(scene))
+        with never_without_an_autoscaler(scene):
+            upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
+
+
+@pytest.mark.one_helm
+def test_the_next_upgrade_lets_go_of_an_owner_that_a_killed_run_held(scene):
+    scene.create(crd("Scaler", scene.group))
+    scene.plane.resync_collector()
+    scene.install("web", plain())
+    for name, release in (("web", "web"), ("theirs", "other")):
+        body = resource(f"{scene.group}/v1", "Scaler", name, **helm_marks(release, scene.ns))
+        scene.create({**body, "metadata": {**body["metadata"], "finalizers": ["release-gc/handover"]}})
+        scene.api.request("DELETE", scene.api.resource("Scaler").path(scene.ns, name))
+    adopted = autoscaler("web", target="web", owner=scene.get("Scaler", "web"))
+    scene.patch(HPA, "web", {"metadata": {"ownerReferences": adopted["metadata"]["ownerReferences"]}}, by="scaler")
+    with never_without_an_autoscaler(scene):
+        upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
+    assert scene.get("Scaler", "theirs")
 
 
 @pytest.mark.one_helm

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from release_gc.actions.remove import Deletion, delete_all
 from release_gc.actions.session import Session
-from release_gc.actions.wait import remaining, wait_until_gone
+from release_gc.actions.wait import wait_until_gone
 from release_gc.helm.manifests import Document
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError, Conflict
@@ -16,6 +15,7 @@ from release_gc.model.objects import MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE
 from release_gc.plan.view import View
 from release_gc.upgrade.journal import is_kept
 
+CONTROLLER_REACTION = 1  # seconds
 _HELM = "helm"
 _ATTEMPTS = 5
 
@@ -69,23 +69,17 @@ def was_taken_back(api: Api, takeover: Takeover) -> bool:
     return bool(live and (live.owners or any(each.wrote_content and not each.is_helm for each in live.managers)))
 
 
-def retire_owners(session: Session, takeovers: list[Takeover], orphans: list[Obj], release: ReleaseId) -> None:
-    """The owners go without their cascade, so no controller can win a race to adopt the object again."""
-    owners = list({each.owner.uid: each.owner for each in takeovers if not is_kept(each.owner)}.values())
-    _remove(session, owners, "Orphan")
-    for takeover in (each for each in takeovers if was_taken_back(session.api, each)):
-        hand_to_helm(session.api, takeover, release)
-    if not remaining(session.api, owners):
-        _remove(session, orphans, "Background")
-
-
-def _remove(session: Session, objects: list[Obj], policy: str) -> None:
-    pending = objects
-    for _ in range(_ATTEMPTS):
-        pending = remaining(session.api, pending)
-        pending = [obj for obj, how in zip(pending, delete_all(session, pending, policy)) if how is Deletion.CHANGED]
-    for obj in wait_until_gone(session, objects, session.settings.timeout):
-        session.fail(obj.ref, f"the upgrade dropped it, but it has not gone (finalizers: {', '.join(obj.finalizers)})")
+def secure(session: Session, takeover: Takeover, release: ReleaseId) -> None:
+    """Undo what the old owner's controller has done to the object since Helm got it."""
+    api, ref = session.api, takeover.obj.ref
+    live = api.read_metadata(ref)
+    if live and live.deleted and wait_until_gone(session, [live], session.settings.timeout):
+        raise ApiError(f"{ref} is being deleted with {takeover.owner.ref}; once it has gone, run the upgrade again")
+    if live is None or live.deleted:
+        api.apply(ref, _as_helm_writes_it(takeover, release), _HELM)
+        session.narrator.warn(f"{ref} was deleted with {takeover.owner.ref}, so it was made again from the chart")
+    elif was_taken_back(api, takeover):
+        hand_to_helm(api, takeover._replace(obj=live), release)
 
 
 def _descendants(view: View, owner: Obj) -> Iterator[Obj]:

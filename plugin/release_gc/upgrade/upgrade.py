@@ -15,12 +15,10 @@ from release_gc.model.outcome import Change
 from release_gc.model.wording import without_secrets
 from release_gc.plan.request import Request
 from release_gc.survey.surveyor import Surveyor
-from release_gc.upgrade import to_controller, to_helm
+from release_gc.upgrade import old_owners, to_controller, to_helm
 from release_gc.upgrade.companions import Companions
 from release_gc.upgrade.journal import Journal, is_kept
 from release_gc.upgrade.target import render
-
-_CONTROLLER_REACTION = 1
 
 
 class Upgrade:
@@ -80,7 +78,7 @@ class Upgrade:
 
     def _find_dropped(self, refs: list[Ref]) -> list[Obj]:
         view = self._surveyor.view
-        for namespace in {ref.namespace for ref in refs}:
+        for namespace in {self._id.namespace, *(ref.namespace for ref in refs)}:  # its own, for what a killed run left
             view.want_all_kinds(namespace)
         self._surveyor.fetch_wants(self._request)
         for ref in (*refs, *(ref for ref in self._target if ref.namespace in {each.namespace for each in refs})):
@@ -96,7 +94,9 @@ class Upgrade:
         return dropped
 
     def _before_helm(self) -> None:
-        self._journal.lift_stale_shields(obj for obj in self._surveyor.view.by_uid.values() if obj.marks == self._id)
+        view = self._surveyor.view
+        old_owners.lift_stale_pins(self._session.api, view, self._id, set(self._declared_now()))
+        self._journal.lift_stale_shields(obj for obj in view.by_uid.values() if obj.marks == self._id)
         self._companions.apply_before_helm()
         for succession in self._successions:  # a rollback deletes the heir, and with it what the heir has adopted
             self._journal.remember(succession.obj.ref, self._session.api.read(succession.obj.ref))
@@ -114,7 +114,7 @@ class Upgrade:
 
     def _upgrade(self) -> None:
         if self._takeovers:
-            time.sleep(_CONTROLLER_REACTION)
+            time.sleep(to_helm.CONTROLLER_REACTION)
         contested = self._is_contested()
         result = self._call_helm(force=contested)
         if not result.ok and not contested and self._is_contested():  # its controller was slower than our look
@@ -176,8 +176,10 @@ class Upgrade:
     def _after_helm(self) -> None:
         for change in self._changes.values():
             change.result = "done"
-        self._journal.lift_shields()
-        to_helm.retire_owners(self._session, self._takeovers, self._orphans, self._id)
+        try:
+            old_owners.retire(self._session, self._takeovers, self._orphans, self._id)
+        finally:  # not before: an owner's webhook may refuse the edit
+            self._journal.lift_shields()
         for ref, result in to_controller.complete(self._session, self._successions).items():
             self._changes[ref].result = result
         self._companions.apply_after_helm()

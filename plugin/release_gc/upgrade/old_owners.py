@@ -1,0 +1,91 @@
+"""Removes the owners that an upgrade drops, without losing the objects that Helm has taken over from them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from release_gc.actions.remove import Deletion, delete_all
+from release_gc.actions.session import Session
+from release_gc.actions.wait import poll, remaining, wait_until_gone
+from release_gc.kube.api import Api
+from release_gc.kube.errors import ApiError, Conflict
+from release_gc.model.fields import mappings
+from release_gc.model.objects import Obj, Ref, ReleaseId
+from release_gc.plan.view import View
+from release_gc.upgrade import to_helm
+from release_gc.upgrade.journal import is_kept
+
+_ATTEMPTS = 5
+# Orphaning alone can lose a race: a controller adopts the object once more, and it is collected with its owner.
+# This finalizer keeps the owner until its controller has finished and the object is detached for good.
+_PIN = "release-gc/handover"
+
+
+def retire(session: Session, takeovers: list[to_helm.Takeover], orphans: list[Obj], release: ReleaseId) -> None:
+    def secure_all() -> None:
+        for takeover in takeovers:
+            to_helm.secure(session, takeover, release)
+
+    owners = list({each.owner.uid: each.owner for each in takeovers if not is_kept(each.owner)}.values())
+    for owner in owners:
+        with suppress(ApiError):  # its webhook may refuse every edit now that the object is detached
+            _set_pin(session.api, owner, wanted=True)
+    _delete(session, owners, "Orphan")
+    finalized = poll(session, lambda: _unfinalized(session.api, owners), session.settings.timeout)
+    if owners:
+        time.sleep(to_helm.CONTROLLER_REACTION)
+    secure_all()
+    for owner in owners:
+        _set_pin(session.api, owner, wanted=False)
+    all_gone = _see_off(session, owners, session.settings.timeout if finalized else 0)
+    secure_all()
+    if all_gone and orphans:
+        _delete(session, orphans, "Background")
+        _see_off(session, orphans, session.settings.timeout)
+        secure_all()
+
+
+def lift_stale_pins(api: Api, view: View, release: ReleaseId, declared: Collection[Ref]) -> None:
+    """Those that a broken-off run left. What the release declares is detached first."""
+    for owner in (obj for obj in view.by_uid.values() if _PIN in obj.finalizers and obj.marks == release):
+        for obj in (obj for obj in view.dependents.get(owner.uid, ()) if obj.ref in declared):
+            references = mappings(api.read(obj.ref) or {}, "metadata", "ownerReferences")
+            others = [each for each in references if each["uid"] != owner.uid]
+            if others != references:
+                api.patch_metadata(obj.ref, obj.uid, {"ownerReferences": others})
+        _set_pin(api, owner, wanted=False)
+
+
+def _set_pin(api: Api, owner: Obj, *, wanted: bool) -> None:
+    for attempt in range(1, _ATTEMPTS + 1):
+        live = api.read_metadata(owner.ref)
+        if live is None or live.uid != owner.uid or (_PIN in live.finalizers) == wanted:
+            return
+        finalizers = [*live.finalizers, _PIN] if wanted else [name for name in live.finalizers if name != _PIN]
+        try:
+            api.patch_metadata(owner.ref, owner.uid, {"resourceVersion": live.version, "finalizers": finalizers})
+            return
+        except Conflict:
+            if attempt == _ATTEMPTS:
+                raise
+
+
+def _unfinalized(api: Api, owners: list[Obj]) -> str:
+    busy = (obj for obj in remaining(api, owners) if obj.deleted and set(obj.finalizers) - {_PIN})
+    return next((f"the finalizers of {obj.ref}" for obj in busy), "")
+
+
+def _delete(session: Session, objects: list[Obj], policy: str) -> None:
+    pending = objects
+    for _ in range(_ATTEMPTS):
+        pending = remaining(session.api, pending)
+        pending = [obj for obj, how in zip(pending, delete_all(session, pending, policy)) if how is Deletion.CHANGED]
+
+
+def _see_off(session: Session, objects: list[Obj], seconds: float) -> bool:
+    left = wait_until_gone(session, objects, seconds)
+    for obj in left:
+        session.fail(obj.ref, f"the upgrade dropped it, but it has not gone (finalizers: {', '.join(obj.finalizers)})")
+    return not left
