@@ -37,8 +37,10 @@ class ScalerController:
             return
         if self.last_act == "adopt":  # as a turn does that began before the deletion
             self._maintain(scaler)
-        elif self.last_act == "delete":
+        elif self.last_act in ("delete", "make way"):
             self.scene.api.request_if_found("DELETE", self.scene.api.resource(HPA).path(self.scene.ns, "web"))
+        if self.last_act == "make way":
+            self.scene.create(autoscaler("web", target="theirs", max_replicas=9), by="kubectl-create")
         self._set_finalizers(scaler, [name for name in finalizers if name != self.finalizer])
 
     def _maintain(self, scaler):
@@ -164,6 +166,16 @@ def test_an_autoscaler_that_its_controller_deletes_at_the_end_is_made_again(scen
         assert "made again" in result.stderr
         scene.install("web", plain(max_replicas=7))
     assert limits(scene.get(HPA, "web")) == (1, 7)
+
+
+@pytest.mark.one_helm
+def test_a_strangers_object_that_takes_the_name_meanwhile_is_not_overwritten(scene):
+    with controller(scene, last_act="make way"):
+        scene.install("web", scaled(scene))
+        scene.wait_for(HPA, "web")
+        result = upgrade(scene, plain(), may_remove=["Scaler/web", f"{HPA}/web"], status=1)
+    assert "replaced meanwhile" in result.stderr
+    assert limits(scene.get(HPA, "web")) == (1, 9)
 
 
 @pytest.mark.one_helm

@@ -79,7 +79,9 @@ def secure(session: Session, takeover: Takeover, release: ReleaseId) -> None:
         api.apply(ref, _as_helm_writes_it(takeover, release), _HELM)
         session.narrator.warn(f"{ref} was deleted with {takeover.owner.ref}, so it was made again from the chart")
     elif was_taken_back(api, takeover):
-        hand_to_helm(api, takeover._replace(obj=live), release)
+        # Under another UID it has to be our remake or that controller's; hand_to_helm refuses a stranger's.
+        is_ours = live.marks == release or any(owner.uid == takeover.owner.uid for owner in live.owners)
+        hand_to_helm(api, takeover._replace(obj=live) if is_ours else takeover, release)
 
 
 def _descendants(view: View, owner: Obj) -> Iterator[Obj]:
