@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from release_gc.actions.recreate import recreate, restore_authorship
 from release_gc.actions.session import Session
 from release_gc.kube.api import FIELD_MANAGER
-from release_gc.kube.errors import ApiError, Conflict, NotFound
+from release_gc.kube.errors import ApiError, NotFound
 from release_gc.model import kinds
 from release_gc.model.fields import Json, mappings, text
 from release_gc.model.objects import RESOURCE_POLICY, Obj, Ref
+from release_gc.upgrade.conflicts import retry_on_conflict
 
-_ATTEMPTS = 5
 _CONTAINERS = (kinds.NAMESPACE, kinds.CRD, *kinds.STORED_DATA)
 # Tells our temporary keep from the user's own, should a killed run leave it behind.
 SHIELD = "release-gc/shield"
@@ -56,26 +57,20 @@ class Journal:
     def put_back(self) -> None:
         for ref, before in reversed(self._before.items()):
             try:
-                self._put_back(ref, before)
+                retry_on_conflict(partial(self._put_back, ref, before))
             except ApiError as error:
                 self._session.fail(ref, f"could not be put back: {error}")
         self.lift_shields()
 
     def _put_back(self, ref: Ref, before: Json | None) -> None:
-        for attempt in range(1, _ATTEMPTS + 1):
-            live = self._api.read_metadata(ref)
-            try:
-                if before is None and live:
-                    self._take_back(live)
-                elif before and live is None:
-                    recreate(self._api, ref, before, mappings(before, "metadata", "ownerReferences"))
-                elif before and live and live.uid == text(before, "metadata", "uid"):
-                    body = {**before, "metadata": {**before["metadata"], "resourceVersion": live.version}}
-                    restore_authorship(self._api, ref, self._api.replace(ref, body), before)
-                return
-            except Conflict:
-                if attempt == _ATTEMPTS:
-                    raise
+        live = self._api.read_metadata(ref)
+        if before is None and live:
+            self._take_back(live)
+        elif before and live is None:
+            recreate(self._api, ref, before, mappings(before, "metadata", "ownerReferences"))
+        elif before and live and live.uid == text(before, "metadata", "uid"):
+            body = {**before, "metadata": {**before["metadata"], "resourceVersion": live.version}}
+            restore_authorship(self._api, ref, self._api.replace(ref, body), before)
 
     def _take_back(self, created: Obj) -> None:
         if not any(manager.name == FIELD_MANAGER for manager in created.managers):

@@ -10,14 +10,14 @@ from release_gc.actions.remove import Deletion, delete_all
 from release_gc.actions.session import Session
 from release_gc.actions.wait import poll, remaining, wait_until_gone
 from release_gc.kube.api import Api
-from release_gc.kube.errors import ApiError, Conflict
+from release_gc.kube.errors import ApiError
 from release_gc.model.fields import mappings
 from release_gc.model.objects import Obj, Ref, ReleaseId
 from release_gc.plan.view import View
 from release_gc.upgrade import to_helm
+from release_gc.upgrade.conflicts import ATTEMPTS, retry_on_conflict
 from release_gc.upgrade.journal import is_kept
 
-_ATTEMPTS = 5
 # Orphaning alone can lose a race: a controller adopts the object once more, and it is collected with its owner.
 # This finalizer keeps the owner until its controller has finished and the object is detached for good.
 _PIN = "release-gc/handover"
@@ -59,17 +59,14 @@ def lift_stale_pins(api: Api, view: View, release: ReleaseId, declared: Collecti
 
 
 def _set_pin(api: Api, owner: Obj, *, wanted: bool) -> None:
-    for attempt in range(1, _ATTEMPTS + 1):
+    def write() -> None:
         live = api.read_metadata(owner.ref)
         if live is None or live.uid != owner.uid or (_PIN in live.finalizers) == wanted:
             return
         finalizers = [*live.finalizers, _PIN] if wanted else [name for name in live.finalizers if name != _PIN]
-        try:
-            api.patch_metadata(owner.ref, owner.uid, {"resourceVersion": live.version, "finalizers": finalizers})
-            return
-        except Conflict:
-            if attempt == _ATTEMPTS:
-                raise
+        api.patch_metadata(owner.ref, owner.uid, {"resourceVersion": live.version, "finalizers": finalizers})
+
+    retry_on_conflict(write)
 
 
 def _unfinalized(api: Api, owners: list[Obj]) -> str:
@@ -79,7 +76,7 @@ def _unfinalized(api: Api, owners: list[Obj]) -> str:
 
 def _delete(session: Session, objects: list[Obj], policy: str) -> None:
     pending = objects
-    for _ in range(_ATTEMPTS):
+    for _ in range(ATTEMPTS):
         pending = remaining(session.api, pending)
         pending = [obj for obj, how in zip(pending, delete_all(session, pending, policy)) if how is Deletion.CHANGED]
 

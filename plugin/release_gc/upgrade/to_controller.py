@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from release_gc.actions.recreate import recreate
@@ -14,10 +13,10 @@ from release_gc.kube.errors import Conflict
 from release_gc.model.catalog import Catalog
 from release_gc.model.fields import content, walk
 from release_gc.model.objects import RELEASE_NAME, RELEASE_NAMESPACE, Obj, Ref
+from release_gc.upgrade.conflicts import retry_on_conflict
 from release_gc.upgrade.journal import is_kept
 
 _CONTROLLER_SECONDS = 15
-_ATTEMPTS = 5
 
 
 class Succession(NamedTuple):
@@ -50,11 +49,11 @@ def complete(session: Session, successions: list[Succession]) -> dict[Ref, str]:
         return ""
 
     def settle(succession: Succession) -> str:
-        for _ in range(_ATTEMPTS):
-            with suppress(Conflict):  # the controller may have come at the last moment
-                return _settle(session, succession, seconds)
-        session.fail(succession.obj.ref, "the upgrade dropped it, but something keeps writing to it")
-        return "failed"
+        try:  # the controller may come at the last moment
+            return retry_on_conflict(lambda: _settle(session, succession, seconds))
+        except Conflict:
+            session.fail(succession.obj.ref, "the upgrade dropped it, but something keeps writing to it")
+            return "failed"
 
     poll(session, unadopted, seconds)
     return {each.obj.ref: settle(each) for each in successions}

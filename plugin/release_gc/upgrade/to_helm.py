@@ -9,15 +9,15 @@ from release_gc.actions.session import Session
 from release_gc.actions.wait import wait_until_gone
 from release_gc.helm.manifests import Document
 from release_gc.kube.api import Api
-from release_gc.kube.errors import ApiError, Conflict
+from release_gc.kube.errors import ApiError
 from release_gc.model.fields import Json, content, mapping, mappings, text
 from release_gc.model.objects import MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, Obj, Ref, ReleaseId
 from release_gc.plan.view import View
+from release_gc.upgrade.conflicts import retry_on_conflict
 from release_gc.upgrade.journal import is_kept
 
 CONTROLLER_REACTION = 1  # seconds
 _HELM = "helm"
-_ATTEMPTS = 5
 
 
 class Takeover(NamedTuple):
@@ -47,20 +47,18 @@ def hand_to_helm(api: Api, takeover: Takeover, release: ReleaseId) -> None:
     """Detaching is not enough: the old owner's fields would linger, and Helm 4 would meet them as conflicts."""
     ref, uid = takeover.obj.ref, takeover.obj.uid
     wanted = _as_helm_writes_it(takeover, release)
-    for attempt in range(1, _ATTEMPTS + 1):
+
+    def write() -> None:
         live = api.read_metadata(ref)
         if live is None or live.uid != uid:
             raise ApiError(f"{ref} was deleted or replaced meanwhile; run the upgrade again")
-        try:
-            metadata = {**wanted["metadata"], "uid": uid, "resourceVersion": live.version}
-            api.replace(ref, {**wanted, "metadata": metadata}, _HELM)
-            entries = mappings(api.apply(ref, wanted, _HELM), "metadata", "managedFields")
-            applied = [each for each in entries if text(each, "operation") == "Apply" and each["manager"] == _HELM]
-            api.patch_metadata(ref, uid, {"managedFields": applied})
-            return
-        except Conflict:
-            if attempt == _ATTEMPTS:
-                raise
+        metadata = {**wanted["metadata"], "uid": uid, "resourceVersion": live.version}
+        api.replace(ref, {**wanted, "metadata": metadata}, _HELM)
+        entries = mappings(api.apply(ref, wanted, _HELM), "metadata", "managedFields")
+        applied = [each for each in entries if text(each, "operation") == "Apply" and each["manager"] == _HELM]
+        api.patch_metadata(ref, uid, {"managedFields": applied})
+
+    retry_on_conflict(write)
 
 
 def was_taken_back(api: Api, takeover: Takeover) -> bool:
