@@ -7,6 +7,7 @@ import pytest
 
 from tests.harness.api import ApiError
 from tests.harness.objects import autoscaler, config_map, crd, deployment, helm_marks, hook, job, resource, service
+from tests.harness.proxy import Proxy, status
 from tests.harness.waiting import repeating, until
 
 HPA = "HorizontalPodAutoscaler"
@@ -205,8 +206,7 @@ def test_an_owner_that_may_only_lose_finalizers_once_it_is_shielded_still_goes(s
             upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
 
 
-@pytest.mark.one_helm
-def test_the_next_upgrade_lets_go_of_an_owner_that_a_killed_run_held(scene):
+def leave_as_a_killed_run_does(scene):
     scene.create(crd("Scaler", scene.group))
     scene.plane.resync_collector()
     scene.install("web", plain())
@@ -216,9 +216,24 @@ def test_the_next_upgrade_lets_go_of_an_owner_that_a_killed_run_held(scene):
         scene.api.request("DELETE", scene.api.resource("Scaler").path(scene.ns, name))
     adopted = autoscaler("web", target="web", owner=scene.get("Scaler", "web"))
     scene.patch(HPA, "web", {"metadata": {"ownerReferences": adopted["metadata"]["ownerReferences"]}}, by="scaler")
+
+
+@pytest.mark.one_helm
+def test_the_next_upgrade_lets_go_of_an_owner_that_a_killed_run_held(scene):
+    leave_as_a_killed_run_does(scene)
     with never_without_an_autoscaler(scene):
         upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
     assert scene.get("Scaler", "theirs")
+
+
+@pytest.mark.one_helm
+def test_a_held_owner_is_not_let_go_while_what_it_may_own_cannot_be_read(scene):
+    leave_as_a_killed_run_does(scene)
+    with Proxy(scene.plane) as proxy, never_without_an_autoscaler(scene):
+        proxy.on("GET", "/horizontalpodautoscalers", status(403, "Forbidden"))
+        env = scene.kubeconfig(proxy.config(scene.ns))
+        result = upgrade(scene, plain(), env=env, keeps=["Scaler/web", f"{HPA}/web"], status=1)
+    assert f"{HPA}/{scene.ns}/web" in result.stderr and "run the upgrade again" in result.stderr
 
 
 @pytest.mark.one_helm

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 
 from release_gc.actions.remove import Deletion, delete_all
 from release_gc.actions.session import Session
 from release_gc.actions.wait import poll, remaining, wait_until_gone
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError
-from release_gc.model.fields import mappings
+from release_gc.model.errors import Refusal
+from release_gc.model.fields import mapping, mappings
 from release_gc.model.objects import Obj, Ref, ReleaseId
 from release_gc.plan.view import View
 from release_gc.upgrade import to_helm
@@ -47,15 +48,28 @@ def retire(session: Session, takeovers: list[to_helm.Takeover], orphans: list[Ob
         secure_all()
 
 
-def lift_stale_pins(api: Api, view: View, release: ReleaseId, declared: Collection[Ref]) -> None:
+def lift_stale_pins(api: Api, view: View, release: ReleaseId, declared: list[Ref]) -> None:
     """Those that a broken-off run left. What the release declares is detached first."""
+    possible = [ref for ref in declared if ref.kind in api.catalog.resources or ref.kind.group in api.catalog.silent]
     for owner in (obj for obj in view.by_uid.values() if _PIN in obj.finalizers and obj.marks == release):
-        for obj in (obj for obj in view.dependents.get(owner.uid, ()) if obj.ref in declared):
-            references = mappings(api.read(obj.ref) or {}, "metadata", "ownerReferences")
-            others = [each for each in references if each["uid"] != owner.uid]
-            if others != references:
-                api.patch_metadata(obj.ref, obj.uid, {"ownerReferences": others})
+        for ref in possible:  # each is read, since a list that failed would hide a dependent
+            try:
+                retry_on_conflict(partial(_detach, api, ref, owner))
+            except ApiError as error:
+                raise Refusal(
+                    f"{ref} might go with {owner.ref}, which a broken-off upgrade left: {error}; "
+                    "once that is mended, run the upgrade again"
+                ) from None
         _set_pin(api, owner, wanted=False)
+
+
+def _detach(api: Api, ref: Ref, owner: Obj) -> None:
+    metadata = mapping(api.read(ref) or {}, "metadata")
+    references = mappings(metadata, "ownerReferences")
+    others = [each for each in references if each["uid"] != owner.uid]
+    if others != references:
+        changes = {"resourceVersion": metadata["resourceVersion"], "ownerReferences": others}
+        api.patch_metadata(ref, metadata["uid"], changes)
 
 
 def _set_pin(api: Api, owner: Obj, *, wanted: bool) -> None:

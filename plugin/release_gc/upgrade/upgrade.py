@@ -95,7 +95,7 @@ class Upgrade:
 
     def _before_helm(self) -> None:
         view = self._surveyor.view
-        old_owners.lift_stale_pins(self._session.api, view, self._id, set(self._declared_now()))
+        old_owners.lift_stale_pins(self._session.api, view, self._id, self._declared_now())
         self._journal.lift_stale_shields(obj for obj in view.by_uid.values() if obj.marks == self._id)
         self._companions.apply_before_helm()
         for succession in self._successions:  # a rollback deletes the heir, and with it what the heir has adopted
