@@ -61,9 +61,8 @@ def hand_to_helm(api: Api, takeover: Takeover, release: ReleaseId) -> None:
     retry_on_conflict(write)
 
 
-def was_taken_back(api: Api, takeover: Takeover) -> bool:
+def was_taken_back(live: Obj | None) -> bool:
     """The old owner's controller still runs, and has written to the object again."""
-    live = api.read_metadata(takeover.obj.ref)
     return bool(live and (live.owners or any(each.wrote_content and not each.is_helm for each in live.managers)))
 
 
@@ -76,7 +75,7 @@ def secure(session: Session, takeover: Takeover, release: ReleaseId) -> None:
     if live is None or live.deleted:
         api.apply(ref, _as_helm_writes_it(takeover, release), _HELM)
         session.narrator.warn(f"{ref} was deleted with {takeover.owner.ref}, so it was made again from the chart")
-    elif was_taken_back(api, takeover):
+    elif was_taken_back(live):
         # Under another UID it has to be our remake or that controller's; hand_to_helm refuses a stranger's.
         is_ours = live.marks == release or any(owner.uid == takeover.owner.uid for owner in live.owners)
         hand_to_helm(api, takeover._replace(obj=live) if is_ours else takeover, release)

@@ -148,7 +148,7 @@ class Upgrade:
             self._session.fail(f"release {self._id}", f"could not be rolled back: {result.complaint}")
 
     def _is_contested(self) -> bool:
-        return any(to_helm.was_taken_back(self._session.api, each) for each in self._takeovers)
+        return any(to_helm.was_taken_back(self._session.api.read_metadata(each.obj.ref)) for each in self._takeovers)
 
     def _declares_a_strangers_object(self) -> bool:
         """Helm has to refuse such an object, and its flags cannot single out ours."""
