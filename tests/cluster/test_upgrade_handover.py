@@ -206,6 +206,25 @@ def test_an_owner_that_may_only_lose_finalizers_once_it_is_shielded_still_goes(s
             upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
 
 
+@pytest.mark.one_helm
+def test_an_owner_that_cannot_be_read_is_held_until_its_controller_has_finished(scene):
+    with controller(scene):
+        scene.install("web", scaled(scene))
+        scene.wait_for(HPA, "web")
+    path, when_let_go = "/scalers/web", []
+
+    def once_it_is_deleted(_):
+        proxy.on("GET", path, status(403, "Forbidden"), times=1)
+        proxy.on("GET", path, lambda _: ScalerController(scene, last_act="adopt").reconcile(), skip=2)
+        proxy.on("PATCH", path, lambda _: when_let_go.append(scene.get("Scaler", "web")), times=1)
+
+    with Proxy(scene.plane) as proxy, never_without_an_autoscaler(scene):
+        proxy.on("DELETE", path, once_it_is_deleted, times=1)
+        env = scene.kubeconfig(proxy.config(scene.ns))
+        upgrade(scene, plain(), env=env, removes=["Scaler/web"], keeps=[f"{HPA}/web"])
+    assert [each["metadata"]["finalizers"] for each in when_let_go] == [["release-gc/handover"]]
+
+
 def leave_as_a_killed_run_does(scene):
     scene.create(crd("Scaler", scene.group))
     scene.plane.resync_collector()

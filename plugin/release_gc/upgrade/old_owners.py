@@ -84,7 +84,8 @@ def _set_pin(api: Api, owner: Obj, *, wanted: bool) -> None:
 
 
 def _unfinalized(api: Api, owners: list[Obj]) -> str:
-    busy = (obj for obj in remaining(api, owners) if obj.deleted and set(obj.finalizers) - {_PIN})
+    """An owner that cannot be read comes back as it was before its deletion, so it counts as busy."""
+    busy = (obj for obj in remaining(api, owners) if not obj.deleted or set(obj.finalizers) - {_PIN})
     return next((f"the finalizers of {obj.ref}" for obj in busy), "")
 
 
