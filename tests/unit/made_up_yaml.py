@@ -1,4 +1,4 @@
-"""Seeded manifests in the styles that charts use, and ways to damage them."""
+"""Seeded manifests in the styles that charts use."""
 
 NAMES = ["web", "web-0", "a", "y", "no", "null", "web.v1", "system:web", "0web", "12:30", "2024-01-01", "é", "w b"]
 # Bodies that look like heads, and heads' worth of syntax in the wrong place.
@@ -29,8 +29,6 @@ METADATA = [
     "generateName: job-",
     "# name: decoy",
 ]
-SPLINTERS = [*"\n\t\r :-#&*!|>'\"\\{}[],?%@`\0\x85\u2028\ufeff", "\n  ", ": ", "---", "\n---\n", "\n...\n", "<<: ",
-             "&a ", "*a", "!!int ", "!!float ", "!!binary ", "\\U", "\\x", "name: ", "\nitems:", "\nkind: List\n"]
 
 
 def scalar(random, value):
@@ -55,10 +53,3 @@ def document(random):
              f"metadata:{metadata}\n", *random.sample(BODIES, random.randrange(3))]
     random.shuffle(parts)
     return "".join(parts).replace("\n", "\r\n" if random.random() < 0.1 else "\n")
-
-
-def damaged(random, text):
-    for _ in range(random.randint(1, 3)):
-        start = random.randrange(len(text) + 1)
-        text = text[:start] + random.choice(["", *SPLINTERS]) + text[start + random.choice([0, 0, 1, 5]):]
-    return text

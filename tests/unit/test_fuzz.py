@@ -1,38 +1,29 @@
-"""Damaged input is read or refused, and never crashes a reader. For a long run, set FUZZ_SEED and FUZZ_ROUNDS."""
+"""Damaged input is read or refused, and never crashes a reader. `fuzzing.py` says how to make a long run."""
 
 import base64
 import gzip
 import json
-import os
-from collections import Counter
-from random import Random
 
 import pytest
 
+from release_gc.actions.backup import read_backup
 from release_gc.helm.files import objects_in
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import ManifestReader
 from release_gc.helm.records import RecordError, read_revision
+from release_gc.model.errors import Refusal
 from release_gc.model.kinds import CONFIG_MAP
-from release_gc.model.objects import Obj
-from tests.unit.made_up_yaml import damaged, document
+from release_gc.model.objects import Obj, ReleaseId
+from release_gc.survey.supplied import read_supplied
+from tests.harness.objects import config_map
+from tests.unit.fuzzing import damaged, damaged_bytes, damaged_json, from_file, fuzz, misshapen
+from tests.unit.made_up_yaml import document
 
-SEED = int(os.environ.get("FUZZ_SEED", "1"))
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "200"))
 RECORD = Obj.of(CONFIG_MAP, {"name": "sh.helm.release.v1.shop.v1", "namespace": "apps"})
-MISFITS = [None, True, 0, -1.5, "", "\ud800", "9999-99-99T99:99:99Z", [], [None], [[]], {}, {"name": {}}]
 
 
 def read_as_a_revision(manifest):
     return [(each.ref, each.is_kept, each.is_hook, each.body) for each in ManifestReader().read(manifest)]
-
-
-def misshapen(random, value):
-    if random.random() < 0.04:
-        return random.choice(MISFITS)
-    if isinstance(value, dict):
-        return {key: misshapen(random, inner) for key, inner in value.items()}
-    return [misshapen(random, inner) for inner in value] if isinstance(value, list) else value
 
 
 def record(random):
@@ -43,37 +34,43 @@ def record(random):
         "hooks": [{"manifest": "kind: Job", "events": ["test"], "last_run": {"phase": "", "started_at": stamp}}],
         "chart": {"files": [{"name": "crds/a.yaml", "data": base64.b64encode(random.randbytes(3)).decode()}]},
     })).encode()
-    raw = bytearray(gzip.compress(raw, mtime=0) if random.random() < 0.7 else raw)
-    if random.random() < 0.3:
-        start = random.randrange(len(raw))
-        raw[start:start + random.choice([1, 1, len(raw)])] = random.randbytes(1)
+    raw = gzip.compress(raw, mtime=0) if random.random() < 0.7 else raw
+    raw = damaged_bytes(random, raw) if random.random() < 0.3 else raw
     return {"data": {"release": base64.b64encode(raw).decode()}}
+
+
+def names_a_line_and_quotes_nothing(error, manifest):
+    return 1 <= error.line <= manifest.count("\n") + 1 and "decoy" not in str(error) and str(error).isprintable()
 
 
 @pytest.mark.parametrize("read", [read_as_a_revision, objects_in])
 def test_a_damaged_manifest_is_read_or_refused_at_one_of_its_lines(read):
-    random, endings = Random(SEED), Counter()
-    for _ in range(ROUNDS):
-        manifest = damaged(random, document(random))
-        try:
-            json.dumps(read(manifest))  # what is read may be sent to a server
-            endings["read"] += 1
-        except ManifestError as error:
-            assert 1 <= error.line <= manifest.count("\n") + 1, repr(manifest)
-            assert "decoy" not in str(error) and str(error).isprintable(), repr(manifest)
-            endings["refused"] += 1
-    assert min(endings["read"], endings["refused"]) > ROUNDS / 20
+    # What is read may be sent to a server.
+    fuzz(lambda random: damaged(random, document(random)), lambda manifest: json.dumps(read(manifest)), ManifestError,
+         names_a_line_and_quotes_nothing)
 
 
 def test_a_damaged_record_is_read_or_refused():
-    random, endings = Random(SEED), Counter()
-    for _ in range(ROUNDS):
-        try:
-            revision = read_revision(RECORD, record(random), ManifestReader())
-        except RecordError:
-            endings["refused"] += 1
-            continue
+    def read(body):
+        revision = read_revision(RECORD, body, ManifestReader())
         assert revision.release.name == "shop" and isinstance(revision.status, str)
         assert all(isinstance(part, str) for entry in revision.entries for part in entry.document.ref[1:])
-        endings["read"] += 1
-    assert min(endings["read"], endings["refused"]) > ROUNDS / 20
+
+    fuzz(record, read, RecordError)
+
+
+def test_a_damaged_backup_is_read_or_refused(tmp_path):
+    facts = {"release-gc/backup-version": "1", "release-gc/server": "https://cluster.test", "release-gc/objects": "2"}
+    header = {"apiVersion": "v1", "kind": "List", "metadata": {"annotations": facts}, "items": []}
+    fuzz(lambda random: damaged_json(random, header, config_map("a"), config_map("b")),
+         from_file(read_backup, tmp_path), Refusal)
+
+
+def test_a_damaged_file_of_evidence_is_read_or_refused(tmp_path):
+    def evidence(random):
+        report = f"NAME: shop\nNAMESPACE: apps\nSTATUS: x\nHOOKS:\nMANIFEST:\n---\n{document(random)}NOTES:\n{{"
+        as_json = {"name": "shop", "info": {"status": "x"}, "manifest": document(random), "hooks": [{"manifest": ""}]}
+        saved = {**config_map(RECORD.name, "apps"), **record(random)}
+        return random.choice([damaged(random, report).encode(), *(damaged_json(random, v) for v in (as_json, saved))])
+
+    fuzz(evidence, from_file(lambda path: read_supplied([path], ReleaseId("apps", "shop")), tmp_path), Refusal)

@@ -8,7 +8,9 @@ from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.heads import read_head
 from release_gc.helm.manifests import Document, ManifestReader, read_fully, split
 from release_gc.helm.release import Hook, Revision
-from tests.unit.made_up_yaml import damaged, document
+from release_gc.text.limits import Allowance
+from tests.unit.fuzzing import damaged
+from tests.unit.made_up_yaml import document
 
 STRANGERS = frozenset(f"stranger-{number}" for number in range(30))
 
@@ -39,7 +41,7 @@ def revision(manifest="", hooks=(), crd_files=()):
 def test_the_shortcut_agrees_with_the_full_reader(seed=1, count=600):
     compared = 0
     for source in samples(seed, count):
-        if (head := read_head(source)) and (documents := installable(source)):
+        if (head := read_head(source, Allowance())) and (documents := installable(source)):
             assert list(map(identity, documents)) == [identity(Document(head, source))], source
             compared += 1
     assert compared > count / 10
@@ -47,12 +49,14 @@ def test_the_shortcut_agrees_with_the_full_reader(seed=1, count=600):
 
 @pytest.mark.parametrize("labels", ["", "  labels:\n    app.kubernetes.io/name: web\n", "  labels: {a: b} # why\n"])
 def test_the_shortcut_takes_what_charts_usually_write(labels):
-    head = read_head(f'apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: "web"\n{labels}spec: [never read\n')
+    source = f'apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: "web"\n{labels}spec: [never read\n'
+    head = read_head(source, Allowance())
     assert (head["apiVersion"], head["kind"], head["metadata"]["name"]) == ("apps/v1", "Deployment", "web")
 
 
 def test_a_long_run_of_blanks_does_not_make_the_shortcut_backtrack():
-    assert read_head(f"apiVersion: v1\nkind: Pod\nmetadata:\n  name: a{' ' * 1_000_000}#\n") is None
+    head = read_head(f"apiVersion: v1\nkind: Pod\nmetadata:\n  name: a{' ' * 1_000_000}#\n", Allowance())
+    assert head["metadata"] == {"name": "a"}
 
 
 def test_a_revision_may_mention_every_name_that_it_declares(seed=2, count=300):

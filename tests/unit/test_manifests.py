@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from release_gc.helm import go_yaml, manifests
+from release_gc.helm import manifests
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import ManifestReader
 from release_gc.model.kinds import CONFIG_MAP, DEPLOYMENT
+from release_gc.text.documents import load_yaml
 
 
 def config_map(name, rest=""):
@@ -131,10 +132,15 @@ def test_a_bomb_is_refused(manifest, why):
         read(manifest)
 
 
-def test_a_bomb_in_a_body_costs_only_that_body():
-    (document,) = read(config_map("a", ALIAS_BOMB))
+def test_an_alias_bomb_in_a_body_is_refused_with_its_line():
+    with pytest.raises(ManifestError, match=r"line \d\d: its aliases"):
+        read(config_map("a", ALIAS_BOMB))
+
+
+def test_a_body_that_cannot_be_read_is_empty():
+    (document,) = read(config_map("a", "data: " + "[" * 1000))
     assert (document.ref.name, document.body) == ("a", {})
 
 
 def test_aliases_within_reason_are_expanded():
-    assert go_yaml.load("a: &a [1, 2]\nb: [*a, *a]") == {"a": [1, 2], "b": [[1, 2], [1, 2]]}
+    assert load_yaml("a: &a [1, 2]\nb: [*a, *a]") == {"a": [1, 2], "b": [[1, 2], [1, 2]]}

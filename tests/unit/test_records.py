@@ -94,11 +94,11 @@ def test_a_damaged_record_is_refused_with_its_reason(body, why):
         read(body)
 
 
-def test_inflating_stops_at_128_mib():
+def test_inflating_stops_at_32_mib():
     stream = zlib.compressobj(wbits=31)
     # After a full flush a block stands alone, so a gigabyte need not be compressed to be written.
     first, block = (stream.compress(bytes(1 << 20)) + stream.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
-    with pytest.raises(RecordError, match="inflates past 128 MiB"):
+    with pytest.raises(RecordError, match="inflates past 32 MiB"):
         read(stored(first + block * 1023))
 
 

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 import sys
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from release_gc.helm.go_yaml import ManifestError
-from release_gc.helm.manifests import MOST_SLOW_CHARACTERS, is_json, parse, split, unwrap
+from release_gc.helm.manifests import parse, split, unwrap
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import Json, text
 
 MOST_BYTES = 256 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # What Helm prints on stdout above the manifests of a chart from a registry.
 _HELM_CHATTER = frozenset(("Pulled", "Digest"))
 _OBJECT_KEY = re.compile(r"^(apiVersion|kind|metadata):", re.MULTILINE)
@@ -27,6 +23,7 @@ _USUAL_CAUSES = (
     ("^ *//", "JSON has no comments"),
     (r"\{\{", "render a chart's templates with helm template first"),
 )
+T = TypeVar("T")
 
 
 def name_of(path: str) -> str:
@@ -35,36 +32,53 @@ def name_of(path: str) -> str:
 
 def read_objects(path: str) -> list[Json]:
     """Every object in a file, or in standard input for `-`. One bad document refuses them all."""
-    content = ""
+    return read_with(objects_in, path)
+
+
+def read_with(find_objects: Callable[[str], list[T]], path: str) -> list[T]:
+    content = read_text(path)
     try:
-        content = read_text(path)
-        objects = objects_in(content)
+        objects = find_objects(content)
     except ManifestError as error:
-        cause = _usual_cause(content, error.line)
-        raise Refusal(f"cannot read {name_of(path)}, {error}{cause}; nothing was changed") from None
+        raise _unreadable(path, f"{error}{_usual_cause(content, error.line)}") from None
     if not objects:
         raise Refusal(f"{name_of(path)} holds no Kubernetes object; nothing was changed")
     return objects
 
 
 def read_text(path: str) -> str:
-    return _decode(_read(path))
+    """A file, or standard input for `-`, with plain line breaks. What cannot be read is a Refusal."""
+    raw = _read(path)
+    try:
+        content = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        raise _unreadable(path, f"line {line}: not {error.encoding.upper()} text; save it as UTF-8") from None
+    # Files that were joined with cat keep a byte-order mark each.
+    return content.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
-def objects_in(manifest: str) -> list[Json]:
-    objects = []
-    for line, source in split(manifest):
-        if len(source) > MOST_SLOW_CHARACTERS and not is_json(source):
-            raise ManifestError("a YAML document over 3 MiB; save it as JSON, or as several documents", line)
+def objects_in(manifest: str, first_line: int = 1) -> list[Json]:
+    return [body for _, body in values_in(manifest, first_line)]
+
+
+def values_in(
+    manifest: str, first_line: int = 1, also: Callable[[Any], bool] = lambda value: False
+) -> Iterator[tuple[int, Json]]:
+    """Each object with its document's line. Any other value is an error, unless `also` takes it."""
+    for line, source in split(manifest, first_line):
         _refuse_joined_objects(source, line)
         for body in (item for value in parse(source, line) if value is not None for item in unwrap(value)):
             if isinstance(body, dict) and body.keys() <= _HELM_CHATTER:
                 continue
             named = text(body, "metadata", "name") or text(body, "metadata", "generateName")
-            if not (named and text(body, "apiVersion") and text(body, "kind")):
+            if not ((named and text(body, "apiVersion") and text(body, "kind")) or also(body)):
                 raise ManifestError("not a Kubernetes object, which has apiVersion, kind and metadata.name", line)
-            objects.append(body)
-    return objects
+            yield line, body
+
+
+def _unreadable(path: str, why: str) -> Refusal:
+    return Refusal(f"cannot read {name_of(path)}, {why}; nothing was changed")
 
 
 def _usual_cause(content: str, line: int) -> str:
@@ -91,15 +105,3 @@ def _read(path: str) -> bytes:
     if len(raw) > MOST_BYTES:
         raise Refusal(f"{name_of(path)} is larger than {MOST_BYTES >> 20} MiB")
     return raw
-
-
-def _decode(raw: bytes) -> str:
-    unmarked = "utf-16-le" if raw[1:4:2] == b"\0\0" else "utf-16-be" if raw[0:3:2] == b"\0\0" else "utf-8"
-    encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), unmarked)
-    try:
-        decoded = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise ManifestError(f"not {encoding.upper()} text; save it as UTF-8", line) from None
-    # Files that were joined with cat keep a byte-order mark each.
-    return decoded.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").removeprefix("\ufeff")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
@@ -16,6 +15,7 @@ from typing import NamedTuple
 from release_gc.kube.kubeconfig import Connection
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import text
+from release_gc.text.documents import as_json_and_yaml
 
 _TICK_SECONDS = 0.5
 
@@ -58,8 +58,8 @@ class Helm:
         """Call `tick` now and then while Helm works, and end Helm after `limit` seconds."""
         self._log(f"helm {arguments[0]}")  # the other arguments may hold passwords
         started = time.monotonic()
-        with tempfile.TemporaryDirectory(prefix="release-gc-") as folder, tempfile.TemporaryFile("w+") as feed:
-            feed.write(stdin)
+        with tempfile.TemporaryDirectory(prefix="release-gc-") as folder, tempfile.TemporaryFile() as feed:
+            feed.write(stdin.encode(errors="replace"))
             feed.seek(0)
             try:
                 process = subprocess.Popen(
@@ -83,7 +83,7 @@ class Helm:
         token = "" if text(user, "tokenFile") else user.pop("token", "")  # kept off the disk and the command line
         path = os.path.join(folder, "kubeconfig")
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w", encoding="utf-8") as file:
-            json.dump(config, file, default=str)
+            file.write(as_json_and_yaml(config))
         flags = self._connection.flags
         ours = {
             "KUBECONFIG": path,

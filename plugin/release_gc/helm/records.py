@@ -8,17 +8,25 @@ import json
 import re
 import zlib
 
-from release_gc.helm.manifests import ManifestReader
+from release_gc.helm.budget import Budget
+from release_gc.helm.go_yaml import ManifestError
+from release_gc.helm.manifests import MOST_DOCUMENTS, ManifestReader
 from release_gc.helm.release import Hook, Revision
 from release_gc.model.fields import Json, dig, mappings, text, texts
 from release_gc.model.kinds import CONFIG_MAP, SECRET, Kind
 from release_gc.model.objects import Obj, Ref, ReleaseId
 from release_gc.model.times import format_time, parse_time
+from release_gc.text.documents import JSON_READER
 
 DRIVERS = {SECRET: "secret", CONFIG_MAP: "configmap"}
 RECORD_SELECTOR = "owner=helm"
-MOST_INFLATED = 128 << 20
-_MOST_VALUES = 4_000_000  # each costs far more memory as an object than as text
+MOST_INFLATED = 32 << 20
+MOST_LINES = 1_000_000
+_PIECE = 256 << 10
+_MOST_EVENTS = 32
+_LONGEST_WORD = 253
+_STEPS_A_PART = 5
+_MOST_VALUES = 2_000_000  # each costs far more memory as an object than as text
 _RECORD_NAME = re.compile(r"sh\.helm\.release\.v1\.(.+)\.v(\d{1,9})")
 
 
@@ -34,14 +42,26 @@ def record_name(ref: Ref) -> tuple[str, int] | None:
 
 def read_revision(record: Obj, body: Json, reader: ManifestReader) -> Revision:
     name, number = record_name(record.ref) or ("", 0)
-    fields = _decode(record.kind, body)
+    try:
+        return _read(record, name, number, body, reader.of_release(record.namespace, name))
+    except ManifestError:  # its budget is spent
+        raise RecordError("its release takes far more to read than any chart's of that size") from None
+
+
+def _read(record: Obj, name: str, number: int, body: Json, reader: ManifestReader) -> Revision:
+    fields = _decode(record.kind, body, reader.budget)
     if not text(fields, "info", "status") or not text(fields, "name"):
         raise RecordError("its JSON is not a release")
     if fields["name"] != name:
         raise RecordError("it holds a release of another name")
-    hooks = fields.get("hooks") or []
+    if len(fields["info"]["status"] + text(fields, "namespace")) > _LONGEST_WORD:
+        raise RecordError("its status or its namespace is longer than any")
+    hooks, files = fields.get("hooks") or [], mappings(fields, "chart", "files")
     if hooks != mappings(fields, "hooks") or not all(map(_has_text_manifest, (fields, *hooks))):
         raise RecordError("its manifest or its hooks have the wrong shape")
+    reader.budget.steps.spend(_STEPS_A_PART * len(hooks) + len(files))
+    crd_files = _crd_files(files)
+    _check_size([*(text(part, "manifest") for part in (fields, *hooks)), *crd_files])
     return Revision(
         release=ReleaseId(text(fields, "namespace") or record.namespace, name),
         number=number,
@@ -52,14 +72,14 @@ def read_revision(record: Obj, body: Json, reader: ManifestReader) -> Revision:
         deleted=parse_time(text(fields, "info", "deleted")),
         manifest=reader.share(text(fields, "manifest")),
         hooks=tuple(_hook(hook, reader) for hook in hooks),
-        crd_files=tuple(reader.share(source) for source in _crd_files(fields)),
+        crd_files=tuple(reader.share(source) for source in crd_files),
         reader=reader,
     )
 
 
 def as_uninstalled(kind: Kind, body: Json, now: float) -> Json:
     """The record as `helm uninstall --keep-history` would leave it."""
-    fields = _decode(kind, body)
+    fields = _decode(kind, body, Budget())
     fields["info"].update(status="uninstalled", deleted=format_time(now), description="Uninstalled by release-gc")
     encoded = base64.b64encode(gzip.compress(json.dumps(fields).encode()))
     labels = {**body["metadata"].get("labels", {}), "status": "uninstalled"}
@@ -69,11 +89,11 @@ def as_uninstalled(kind: Kind, body: Json, now: float) -> Json:
 
 def stored_values(kind: Kind, body: Json) -> Json:
     """The values that the user gave this revision."""
-    values = dig(_decode(kind, body), "config")
+    values = dig(_decode(kind, body, Budget()), "config")
     return values if isinstance(values, dict) else {}
 
 
-def _decode(kind: Kind, body: Json) -> Json:
+def _decode(kind: Kind, body: Json, budget: Budget) -> Json:
     try:
         raw = base64.b64decode(text(body, "data", "release"))
         raw = base64.b64decode(raw) if kind == SECRET else raw
@@ -81,12 +101,13 @@ def _decode(kind: Kind, body: Json) -> Json:
         raise RecordError("it is not base64") from None
     if not raw:
         raise RecordError("it is empty")
+    budget.grant_for(len(raw))
     if raw.startswith(b"\x1f\x8b"):
-        raw = _inflate(raw)
+        raw = _inflate(raw, budget)
     if len(raw) > _MOST_VALUES and sum(map(raw.count, b",[{")) > _MOST_VALUES:
         raise RecordError("it holds more values than any release")
     try:
-        fields = json.loads(raw)
+        fields = JSON_READER.decode(raw.decode(errors="replace"))
     except (ValueError, RecursionError):
         raise RecordError("it is neither gzip nor JSON that Helm writes") from None
     if not isinstance(fields, dict):
@@ -94,14 +115,15 @@ def _decode(kind: Kind, body: Json) -> Json:
     return fields
 
 
-def _inflate(raw: bytes) -> bytes:
+def _inflate(raw: bytes, budget: Budget) -> bytes:
     stream = zlib.decompressobj(wbits=31)
     pieces: list[bytes] = []
     size = 0
     try:
         while not stream.eof:  # in pieces, so that a bomb never needs a second copy
-            pieces.append(stream.decompress(stream.unconsumed_tail if pieces else raw, 4 << 20))
+            pieces.append(stream.decompress(stream.unconsumed_tail if pieces else raw, _PIECE))
             size += len(pieces[-1])
+            budget.inflating.spend(len(pieces[-1]))
             if size > MOST_INFLATED:
                 raise RecordError(f"it inflates past {MOST_INFLATED >> 20} MiB")
             if not pieces[-1] and not stream.eof:
@@ -111,19 +133,29 @@ def _inflate(raw: bytes) -> bytes:
     return b"".join(pieces)
 
 
+def _check_size(sources: list[str]) -> None:
+    if sum(source.count("\n") for source in sources) > MOST_LINES:
+        raise RecordError(f"its manifests have more than {MOST_LINES} lines")
+    if len(sources) + sum(source.count("\n---") for source in sources) > MOST_DOCUMENTS:
+        raise RecordError(f"its manifests have more than {MOST_DOCUMENTS} documents")
+
+
 def _has_text_manifest(fields: Json) -> bool:
     return isinstance(fields.get("manifest") or "", str)
 
 
 def _hook(fields: Json, reader: ManifestReader) -> Hook:
     ran = bool(text(fields, "last_run", "phase") or parse_time(text(fields, "last_run", "started_at")))
-    return Hook(reader.share(text(fields, "manifest")), tuple(texts(fields, "events")), ran)
+    events = tuple(dict.fromkeys(texts(fields, "events")))
+    if len(events) > _MOST_EVENTS:
+        raise RecordError("a hook has more events than Helm knows")
+    return Hook(reader.share(text(fields, "manifest")), events, ran)
 
 
-def _crd_files(fields: Json) -> list[str]:
-    files = mappings(fields, "chart", "files")
+def _crd_files(files: list[Json]) -> list[str]:
     chosen = (file for file in files if re.fullmatch(r"crds/.*\.(?i:ya?ml|json)", text(file, "name")))
     try:
-        return [base64.b64decode(text(file, "data")).decode("utf-8-sig", errors="replace") for file in chosen]
+        raws = [base64.b64decode(text(file, "data")) for file in chosen]
     except ValueError:
         raise RecordError("a file of its crds/ is not base64") from None
+    return [raw.decode(json.detect_encoding(raw), errors="replace") for raw in raws]
