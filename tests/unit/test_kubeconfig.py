@@ -8,23 +8,26 @@ import sys
 import pytest
 import yaml
 
-from release_gc.kube import kubeconfig
+from release_gc.kube import sources
 from release_gc.kube.credentials import Credentials
 from release_gc.kube.kubeconfig import load_connection
-from release_gc.kube.transport import proxy_from_environment
+from release_gc.kube.proxies import proxy_from_environment
 from release_gc.model.errors import Refusal
 from release_gc.model.settings import ConnectionFlags
+
+CALLERS_OWN = ("KUBECONFIG", "POD_NAMESPACE")
 
 
 @pytest.fixture(autouse=True)
 def inside_a_pod(tmp_path, monkeypatch):
     """So that a wrong fallback has somewhere to go. None of the caller's settings are left."""
-    for name in [name for name in os.environ if name.upper().endswith("_PROXY") or name == "KUBECONFIG"]:
+    for name in [name for name in os.environ if name.upper().endswith("_PROXY") or name in CALLERS_OWN]:
         monkeypatch.delenv(name)
     for name, value in {"HOME": tmp_path, "KUBERNETES_SERVICE_HOST": "::1", "KUBERNETES_SERVICE_PORT": 443}.items():
         monkeypatch.setenv(name, str(value))
     (tmp_path / "token").write_text("of-the-pod")
-    monkeypatch.setattr(kubeconfig, "SERVICE_ACCOUNT_FOLDER", tmp_path)
+    (tmp_path / "ca.crt").write_text("its authority")
+    monkeypatch.setattr(sources, "SERVICE_ACCOUNT_FOLDER", tmp_path)
 
 
 @pytest.fixture
@@ -131,7 +134,7 @@ def test_an_expired_oidc_token_is_left_for_kubectl_to_renew(load, tmp_path):
 
 
 @pytest.mark.parametrize(("user", "complaint"), [
-    (plugin("raise SystemExit('the SSO session has expired')"), "status 1: the SSO session has expired"),
+    (plugin("raise SystemExit('the SSO session has expired')"), "failed with status 1"),
     (plugin("print('a-bare-token')"), "printed no ExecCredential with a token or a certificate$"),
     (plugin("", command="./absent", installHint="Install it\nfirst."), "cannot run .*absent.*Install it first."),
 ])

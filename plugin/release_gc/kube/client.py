@@ -10,19 +10,22 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urlsplit
 
 import urllib3
 
 from release_gc import __version__
-from release_gc.kube.credentials import Credential, Credentials
 from release_gc.kube.errors import ApiError, Conflict, Forbidden, NotFound
 from release_gc.kube.kubeconfig import Connection
+from release_gc.kube.proxies import is_loopback
 from release_gc.kube.throttle import Throttle
-from release_gc.kube.transport import is_loopback, open_pool
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import Json, mapping, text, texts
+from release_gc.text.documents import as_json_and_yaml
+
+if TYPE_CHECKING:
+    from release_gc.kube.credentials import Credential
 
 JSON = "application/json"
 
@@ -45,7 +48,12 @@ class _Transient(Exception):
 
 class Client:
     def __init__(self, connection: Connection, log: Callable[[str], None]) -> None:
+        # Here, so that a run with no cluster never loads the library.
+        from release_gc.kube.credentials import Credentials
+        from release_gc.kube.transport import open_pool
+
         self.connection = connection
+        self._open_pool = open_pool
         self._server = _checked_server(connection)
         self._log = log
         self._credentials = Credentials(connection)
@@ -77,7 +85,7 @@ class Client:
         """Repeating is safe: every write carries a precondition, or is the same when done twice."""
         headers = self._headers.copy()
         headers["Accept"] = accept
-        payload = None if body is None else json.dumps(body).encode()
+        payload = None if body is None else as_json_and_yaml(body).encode()
         if payload:
             headers["Content-Type"] = content_type
         for attempt in itertools.count(1):
@@ -132,10 +140,11 @@ class Client:
         return response
 
     def _pool(self, credential: Credential) -> urllib3.PoolManager:
+        certificate = credential.certificate
         with self._lock:  # a renewed certificate needs new connections
-            if credential.certificate not in self._pools:
-                self._pools[credential.certificate] = open_pool(self.connection, credential.certificate)
-            return self._pools[credential.certificate]
+            if certificate not in self._pools:
+                self._pools[certificate] = self._open_pool(self.connection, credential.configuration)
+            return self._pools[certificate]
 
     def _no_answer(self, error: Exception) -> Exception:
         cause = re.sub(r"<[^>]*>|\w+Connection(Pool)?\([^)]*\): ?", "", str(error)).strip(" :,")

@@ -1,25 +1,13 @@
-"""Chooses the cluster and the user exactly as kubectl does.
-
-The `kubernetes` package's own merger lets the last file's current-context win where kubectl takes the
-first, which would point a deletion at another cluster. It also knows nothing of proxy-url.
-"""
+"""Chooses the cluster and the user as kubectl does, and applies its flags, which the library knows nothing of."""
 
 from __future__ import annotations
 
-import json
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
-
-import yaml
 
 from release_gc.model.errors import Refusal
-from release_gc.model.fields import Json, mapping, mappings, text
+from release_gc.model.fields import Json, text
 from release_gc.model.settings import ConnectionFlags
-from release_gc.model.wording import some
-
-SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
-_PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
 @dataclass(frozen=True)
@@ -52,90 +40,28 @@ class Connection:
 
 
 def load_connection(flags: ConnectionFlags) -> Connection:
-    files = [(path, _read(path)) for path in _paths(flags)]
-    name = flags.context or next(filter(None, (_name(config, "current-context") for _, config in files)), "")
+    # Here, so that a run with no cluster never loads the library.
+    from release_gc.kube.sources import Kubeconfigs, default_namespace, name_in, pod_account
+
+    files = Kubeconfigs(flags.kubeconfig)
+    name = flags.context or files.current_context
     is_current = bool(name) and not (flags.context or flags.server or flags.cluster)
-    context = _entry(files, "context", name)
-    cluster = _entry(files, "cluster", flags.cluster or _name(context, "cluster"))
-    user = _entry(files, "user", flags.user or _name(context, "user"))
+    context = files.entry("context", name)
+    cluster = files.entry("cluster", flags.cluster or name_in(context, "cluster"))
+    user = files.entry("user", flags.user or name_in(context, "user"))
     if not name and not cluster and not flags.server:
-        if any(mappings(config, "contexts") for _, config in files):
+        if files.names("context"):
             raise Refusal("the kubeconfig has no current context; choose one with --context")
-        if not files and (listed := os.environ.get("KUBECONFIG")):  # a typo must not lead to the Pod's own cluster
+        # A typo must not lead to the Pod's own cluster.
+        if not (flags.kubeconfig or files.paths) and (listed := os.environ.get("KUBECONFIG")):
             raise Refusal(f"the kubeconfig {listed} does not exist; correct or unset KUBECONFIG")
-        name, (context, cluster, user) = "in-cluster", _in_cluster()
+        name, (cluster, user) = "in-cluster", pod_account()
     cluster, user = _override_cluster(cluster, flags), _override_user(user, flags)
     if not text(cluster, "server"):
         raise Refusal(f'context "{name}" names no server; mend the kubeconfig, or pass --server')
     if flags.server or flags.cluster:  # the plan's heading must not suggest the context's own cluster
         name = f"{name} at {cluster['server']}" if name else cluster["server"]
-    return Connection(name, _name(context, "namespace") or "default", cluster, user, flags, is_current)
-
-
-def _paths(flags: ConnectionFlags) -> list[Path]:
-    if flags.kubeconfig:
-        return [Path(flags.kubeconfig).expanduser()]
-    listed = os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")
-    return [Path(entry) for entry in listed.split(os.pathsep) if entry and os.path.exists(entry)]
-
-
-def _read(path: Path) -> Json:
-    try:
-        raw = path.read_bytes()
-        config = json.loads(raw) if raw.startswith(b'{"') else yaml.load(raw, _loader())
-    except OSError as error:
-        raise Refusal(f"cannot read the kubeconfig {path}: {error.strerror}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)  # the error's own text would quote a credential
-        raise Refusal(f"the kubeconfig {path} is not valid YAML{f' (line {mark.line + 1})' if mark else ''}") from None
-    if config is not None and not isinstance(config, dict):
-        raise Refusal(f"{path} is not a kubeconfig")
-    return config or {}
-
-
-def _loader() -> type[yaml.SafeLoader]:
-    return getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-
-
-def _name(entry: Json, key: str) -> str:
-    """YAML reads a bare 123 or no as something else, and taking that for unset would lead to a default."""
-    if not isinstance(entry.get(key), (str, type(None))):
-        raise Refusal(f"the kubeconfig's {key} is not text; put it in quotes")
-    return text(entry, key)
-
-
-def _entry(files: list[tuple[Path, Json]], section: str, name: str) -> Json:
-    """The first file that has the name wins, and its relative paths start at that file."""
-    if not name:
-        return {}
-    entries = [(path, entry) for path, config in files for entry in mappings(config, f"{section}s")]
-    for path, entry in entries:
-        if str(entry.get("name")) == name:
-            return _with_absolute_paths(mapping(entry, section), path.absolute().parent)
-    known = some(sorted({str(entry.get("name")) for _, entry in entries}), 8) or "none"
-    raise Refusal(f'the kubeconfig has no {section} "{name}"; it has: {known}')
-
-
-def _with_absolute_paths(entry: Json, folder: Path) -> Json:
-    entry = {**entry, **{key: str(folder / entry[key]) for key in _PATH_KEYS if text(entry, key)}}
-    command = text(entry, "exec", "command")
-    if os.sep in command:
-        entry["exec"] = {**entry["exec"], "command": str(folder / command)}
-    return entry
-
-
-def _in_cluster() -> tuple[Json, Json, Json]:
-    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT")
-    token, namespace = SERVICE_ACCOUNT_FOLDER / "token", SERVICE_ACCOUNT_FOLDER / "namespace"
-    if not (host and port and token.is_file()):
-        looked = os.environ.get("KUBECONFIG") or "~/.kube/config"
-        raise Refusal(f"found no cluster in {looked}; set KUBECONFIG or pass --kubeconfig")
-    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-    return (
-        {"namespace": namespace.read_text().strip() if namespace.is_file() else ""},
-        {"server": server, "certificate-authority": str(SERVICE_ACCOUNT_FOLDER / "ca.crt")},
-        {"tokenFile": str(token)},
-    )
+    return Connection(name, name_in(context, "namespace") or default_namespace(), cluster, user, flags, is_current)
 
 
 def _override_cluster(cluster: Json, flags: ConnectionFlags) -> Json:

@@ -1,97 +1,51 @@
-"""A pool of kept-alive connections to one server, with its TLS and its proxy."""
+"""The library's pool of connections, made to trust the servers that kubectl trusts."""
 
 from __future__ import annotations
 
-import ipaddress
-import os
 import ssl
-import tempfile
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import urllib3
 
-from release_gc.kube.credentials import pem
+from release_gc.kube import library
 from release_gc.kube.kubeconfig import Connection
 from release_gc.kube.parallel import CONNECTIONS
+from release_gc.kube.proxies import proxied, proxy_from_environment
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import text
 
 
-def open_pool(connection: Connection, certificate: bytes) -> urllib3.PoolManager:
-    options: dict[str, Any] = {"maxsize": CONNECTIONS, "block": True, "retries": False}
-    if connection.server.startswith("https:"):
-        options["ssl_context"] = _tls(connection, certificate)
-        if name := text(connection.cluster, "tls-server-name"):
-            options["server_hostname"] = name
-        if connection.cluster.get("insecure-skip-tls-verify"):
-            options["cert_reqs"] = "CERT_NONE"
-            urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+def open_pool(connection: Connection, configuration: Any) -> urllib3.PoolManager:
+    _check_certificates(connection, configuration)
+    configuration.proxy, configuration.retries = None, False
+    pool: urllib3.PoolManager = library.RESTClientObject(configuration, maxsize=CONNECTIONS).pool_manager
+    # With no authority named, the library would trust certifi's list, and not the system's.
+    pool.connection_pool_kw.update(block=True, ca_certs=configuration.ssl_ca_cert)
+    vars(urllib3.connection)["create_urllib3_context"] = _context_like_gos
+    if not configuration.verify_ssl:
+        urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
     proxy = text(connection.cluster, "proxy-url") or proxy_from_environment(connection.server)
-    if not proxy:
-        return urllib3.PoolManager(**options)
-    try:
-        return _proxied(proxy if "://" in proxy else f"http://{proxy}", options)
-    except (ValueError, urllib3.exceptions.HTTPError):
-        raise Refusal("the proxy's address is not an http, https or socks5 URL; see proxy-url or HTTPS_PROXY") from None
+    return proxied(proxy, pool.connection_pool_kw) if proxy else pool
 
 
-def is_loopback(server: str) -> bool:
-    host = urlsplit(server).hostname or ""
-    return host == "localhost" or _within(host, "127.0.0.0/8") or _within(host, "::1")
+def _context_like_gos(**options: Any) -> ssl.SSLContext:
+    """Go takes an intermediate as the authority, and the bare certificates that Python rejects from 3.13 on.
 
-
-def proxy_from_environment(server: str) -> str:
-    """As Go reads the variables, so that we take the route that kubectl and Helm take."""
-    parts = urlsplit(server)
-    host, port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
-    exceptions = filter(None, (entry.strip().lower() for entry in _variable("NO_PROXY").split(",")))
-    if is_loopback(server) or any(_excepts(entry.removesuffix(f":{port}"), host) for entry in exceptions):
-        return ""
-    return _variable(f"{parts.scheme.upper()}_PROXY")
-
-
-def _variable(name: str) -> str:
-    return os.environ.get(name) or os.environ.get(name.lower(), "")
-
-
-def _excepts(entry: str, host: str) -> bool:
-    return entry in ("*", host) or host.endswith("." + entry.lstrip("*.")) or _within(host, entry)
-
-
-def _within(host: str, network: str) -> bool:
-    try:
-        return ipaddress.ip_address(host) in ipaddress.ip_network(network, strict=False)
-    except ValueError:
-        return False
-
-
-def _proxied(proxy: str, options: dict[str, Any]) -> urllib3.PoolManager:
-    if proxy.startswith("socks5"):
-        from urllib3.contrib.socks import SOCKSProxyManager
-
-        return SOCKSProxyManager(proxy.replace("socks5:", "socks5h:"), **options)  # Go lets the proxy resolve names
-    login = urllib3.util.parse_url(proxy).auth
-    headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
-    return urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
-
-
-def _tls(connection: Connection, certificate: bytes) -> ssl.SSLContext:
-    # Not create_default_context: from Python 3.13 on it rejects cluster CAs that every Go client accepts.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    It replaces urllib3's function: a context that we passed in would be shared, and loaded by all threads at once.
+    """
+    context = urllib3.util.create_urllib3_context(**options)
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     context.verify_flags |= getattr(ssl, "VERIFY_X509_PARTIAL_CHAIN", 0x80000)
+    return context
+
+
+def _check_certificates(connection: Connection, configuration: Any) -> None:
+    """Otherwise a damaged one would look like a server that does not answer."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
-        if connection.cluster.get("insecure-skip-tls-verify"):
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        elif authority := pem(connection.cluster, "certificate-authority"):
-            context.load_verify_locations(cadata=authority.decode("ascii", errors="ignore"))
-        else:
-            context.load_default_certs()
-        if certificate:
-            with tempfile.NamedTemporaryFile() as file:  # mode 0600; OpenSSL takes keys only from files
-                file.write(certificate)
-                file.flush()
-                context.load_cert_chain(file.name, password="")
+        if configuration.ssl_ca_cert:
+            context.load_verify_locations(configuration.ssl_ca_cert)
+        if configuration.cert_file or configuration.key_file:
+            context.load_cert_chain(configuration.cert_file or configuration.key_file, configuration.key_file, "")
     except (OSError, ValueError) as error:
         raise Refusal(f'a certificate or key of context "{connection.context}" cannot be used: {error}') from None
-    return context
