@@ -7,11 +7,11 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from release_gc.model import kinds
+from release_gc.model import hold_rules, kinds
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import Obj, Owner, Ref, ReleaseId
 from release_gc.model.outcome import Change, Outcome
-from release_gc.model.plan import Item, Missing, Plan, Problem, Reason, ReleaseSummary, Stuck, Wave
+from release_gc.model.plan import Item, Missing, Objection, Plan, Problem, Reason, ReleaseSummary, Stuck, Wave
 from release_gc.model.settings import Settings
 from release_gc.report.console import Console, Style
 from release_gc.report.folding import the_rest
@@ -19,7 +19,7 @@ from release_gc.report.reporter import Reporter
 
 SHOP = ReleaseId("apps", "shop")
 HOOK = Reason("hook", "pre-install hook of revision 4")
-KEPT = {"holds": (Reason("kept", "resource-policy: keep"),), "way_out": "--include kept"}
+KEPT = {"holds": (Objection(hold_rules.KEPT, "resource-policy: keep"),), "way_out": "--include kept"}
 FOR_PEOPLE = ["table", "wide", "tree"]
 COLOUR = re.compile("\x1b\\[\\d+m")
 
@@ -37,7 +37,7 @@ def plan(*items, **fields):
 
 
 def stuck(name, kind=kinds.CLAIM, ns="apps"):
-    return item(name, kind, ns, holds=(Reason("finalizer", "not finished"),),
+    return item(name, kind, ns, holds=(Objection(hold_rules.FINALIZER, "not finished"),),
                 stuck=Stuck("waits for finalizer a.test/b", f"--only {name}"))
 
 
@@ -135,7 +135,7 @@ def test_a_log_gets_one_line_for_each_object(show):
 @pytest.mark.parametrize("output", [*FOR_PEOPLE, "json", "yaml", "name"])
 def test_no_control_character_of_the_cluster_reaches_the_terminal(show, output):
     text = "a\x1b[2J\r\x00\x07\x7f\x9b\u202e\ud800\nforged"
-    items = item(text, why=Reason("hook", text)), item("b", holds=(Reason("used", text),), stuck=Stuck(text, text))
+    items = item(text, why=Reason("hook", text)), item("b", holds=(Objection(hold_rules.IN_USE, text),), stuck=Stuck(text, text))
     hostile = plan(*items, releases=(ReleaseSummary(SHOP, text),), unknown=(Problem(text, text),), remarks=(text,),
                    failures=(Problem(text, text),), missing=(Missing(Ref(kinds.POD, "", text), "v1", SHOP),))
     shown = "".join(show(hostile, output, width=80, acted=True, results={f"uid-{text}": "failed"}))

@@ -12,7 +12,7 @@ from release_gc.cli.flags import FORMATS
 from release_gc.model.errors import UsageError
 from release_gc.model.plan import CLASSES
 from release_gc.model.settings import ConnectionFlags, Settings
-from release_gc.plan.request import Pattern
+from release_gc.plan.patterns import Pattern
 
 _NAMESPACE = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _RELEASE = r"[A-Za-z0-9]([-\w.]{0,251}[A-Za-z0-9])?"

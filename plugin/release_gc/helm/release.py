@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import Document, ManifestReader
 from release_gc.helm.mentions import may_mention
-from release_gc.model.objects import Obj, ReleaseId
+from release_gc.model.objects import Obj, Ref, ReleaseId
 
 
 class Role(Enum):
@@ -137,6 +137,24 @@ class Release:
     def flaws(self) -> Iterable[Damage]:
         yield from self.damage
         yield from (Damage(revision.record, revision.flaw) for revision in self.revisions if revision.flaw)
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """What --remember stored of one installation. Its documents keep only what rules read."""
+
+    id: ReleaseId
+    records: tuple[Obj, ...]  # the live objects that hold it
+    revisions: tuple[Revision, ...]  # oldest first, each with the metadata that Helm's own record had
+    made: tuple[Document, ...] = ()  # workloads that the release's operator made, each with its namespace
+    programs: tuple[str, ...] = ()  # field managers that were seen writing to its Pods alone
+    uids: Mapping[Ref, str] = field(default_factory=dict)  # of its objects, as last seen
+    seen: float = 0  # when it was last known to be installed
+
+    def is_of(self, stored: Release) -> bool:
+        """A release that was installed again is not its old self."""
+        began = {each.first_deployed for each in self.revisions}
+        return any(each.first_deployed in began for each in stored.revisions)
 
 
 def current_indexes(statuses: Sequence[str]) -> list[int]:

@@ -30,6 +30,7 @@ class UnknownKind(ApiError):
 class Api:
     def __init__(self, client: Client) -> None:
         self.client = client
+        self.stored_versions: dict[Kind, str] = {}  # of kinds whose other versions cannot be served
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -50,7 +51,8 @@ class Api:
 
     def read_all(self, kind: Kind, namespace: str, reduce: Callable[[Json], T], selector: str = "") -> list[T]:
         """Whole objects, each reduced as its page arrives."""
-        header = {"apiVersion": self._resource(kind).api_version, "kind": kind.name}  # a list's items omit them
+        # A list's items omit their type.
+        header = {"apiVersion": f"{kind.group}/{self._version(self._resource(kind))}".lstrip("/"), "kind": kind.name}
         page_size = 100 if selector or not namespace else 500
         return self._list(kind, namespace, selector, JSON, page_size, lambda item: reduce({**header, **item}))
 
@@ -136,9 +138,12 @@ class Api:
             raise UnknownKind(self.catalog.silent.get(kind.group) or f"the cluster has no kind {kind.name}")
         return self.catalog.resources[kind]
 
+    def _version(self, resource: Resource) -> str:
+        return self.stored_versions.get(resource.kind) or resource.versions[0]
+
     def _path(self, ref: Ref, api_version: str = "") -> str:
         resource = self._resource(ref.kind)
-        version = api_version.rpartition("/")[2] or resource.versions[0]
+        version = api_version.rpartition("/")[2] or self._version(resource)
         if version not in resource.versions:
             raise UnknownKind(f"the cluster does not serve {ref.kind.name} as {api_version}")
         if {ref.namespace, ref.name} & {".", ".."}:

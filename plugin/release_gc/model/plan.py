@@ -7,10 +7,12 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from release_gc.model import hold_rules
+from release_gc.model.hold_rules import HoldRule
 from release_gc.model.note import Note
 from release_gc.model.objects import Obj, Ref, ReleaseId
 
-CLASSES = ("kept", "data", "crds", "namespace", "history", "likely")
+CLASSES = tuple(rule.name for rule in hold_rules.CLASSES)
 
 
 class Wave(IntEnum):
@@ -25,10 +27,16 @@ class Wave(IntEnum):
     NAMESPACES = 7
     OLD_HISTORY = 8
     NEWEST_HISTORY = 9  # it says that the release is uninstalled, so it outlives the others
+    MEMORY = 10
 
 
 class Reason(NamedTuple):
     rule: str
+    detail: str
+
+
+class Objection(NamedTuple):
+    rule: HoldRule
     detail: str
 
 
@@ -56,12 +64,14 @@ class Item:
     api_version: str
     releases: tuple[ReleaseId, ...]
     evidence: tuple[Reason, ...]
-    holds: tuple[Reason, ...]
+    holds: tuple[Objection, ...]
     wave: Wave
     way_out: str = ""
+    doubt: str = ""  # why it is only likely, also once --include likely has chosen it
+    loses_data: bool = False  # it is data or the key to it, whatever flag or manifest lets it go
     revision: int = 0
     goes_with: str = ""  # the UID of the owner whose verdict it shares
-    by_helm: bool = False  # `helm uninstall` deletes it
+    by_helm: bool = False  # Helm deletes it, in its uninstall or its upgrade
     before_helm: bool = False
     stuck: Stuck | None = None
     note: Note | None = None  # to be written before its evidence goes
@@ -101,7 +111,9 @@ class Plan:
     failures: tuple[Problem, ...] = ()
     remarks: tuple[str, ...] = ()
     not_found: tuple[Problem, ...] = ()  # names with no trace
-    obstacles: tuple[tuple[ReleaseId, Problem], ...] = ()  # why a release cannot be uninstalled
+    obstacles: tuple[tuple[ReleaseId, Problem], ...] = ()  # why a release cannot be uninstalled or upgraded
+    dead_calls: tuple[Problem, ...] = ()  # fail-closed webhooks and conversions whose Service is gone
+    unjudged: tuple[str, ...] = ()  # what could be read, but not decided
     looked_at: str = ""
     now: float = 0
 
@@ -112,6 +124,14 @@ class Plan:
     @property
     def removals(self) -> list[Item]:
         return [item for item in self.items if item.goes]
+
+    @property
+    def needs_attention(self) -> bool:
+        """What --check reports. A spent memory is our own to tidy, and what is excluded has been accepted."""
+        leftovers = any(item.wave is not Wave.MEMORY for item in self.removals)
+        stuck = (item for item in self.items if item.stuck)
+        unaccepted = any(all(hold.rule is not hold_rules.EXCLUDED for hold in item.holds) for item in stuck)
+        return leftovers or unaccepted or bool(self.missing or self.dead_calls)
 
     def root_of(self, item: Item) -> Item:
         while item.goes_with in self.by_uid:

@@ -12,43 +12,43 @@ from release_gc.model.wording import some
 from release_gc.plan.facts.controllers import controllers
 from release_gc.plan.facts.finalizers import api_groups_of, is_kubernetes_own, matching_finalizers
 from release_gc.plan.facts.references import services_called
-from release_gc.plan.inquiry import Inquiry
+from release_gc.plan.planning import Planning
 from release_gc.plan.view import Blind
 
 _USUAL_NAMESPACE_DELETION = 300
 
 
-def diagnose(inquiry: Inquiry, obj: Obj) -> Stuck | None:
+def diagnose(planning: Planning, obj: Obj) -> Stuck | None:
     if obj.kind == kinds.NAMESPACE and not obj.finalizers:
-        return _namespace(inquiry, obj)
+        return _namespace(planning, obj)
     if not obj.finalizers:
         return None
     foreign = [name for name in obj.finalizers if not is_kubernetes_own(name)]
-    releasable = matching_finalizers(obj, inquiry.request.finalizers)
+    releasable = matching_finalizers(obj, planning.request.finalizers)
     if not foreign:
         return Stuck(f"waits for Kubernetes' own finalizer {some(obj.finalizers)}", "", releasable, True)
-    who, may_be_finalized = _controller(inquiry, obj, foreign)
-    full_name = inquiry.view.catalog.resources[obj.kind].full_name
+    who, may_be_finalized = _controller(planning, obj, foreign)
+    full_name = planning.view.catalog.resources[obj.kind].full_name
     where = ["-n", obj.namespace] if obj.namespace else ["-A"]
     way_out = _arguments([*where, "--only", f"{full_name}/{obj.name}"], foreign)
     return Stuck(f"waits for finalizer {some(foreign)}; {who}", way_out, releasable, may_be_finalized)
 
 
-def _controller(inquiry: Inquiry, obj: Obj, finalizers: list[str]) -> tuple[str, bool]:
-    catalog = inquiry.view.catalog
+def _controller(planning: Planning, obj: Obj, finalizers: list[str]) -> tuple[str, bool]:
+    catalog = planning.view.catalog
     apis = [(group, "") for name in finalizers for group in sorted(api_groups_of(catalog, name))]
     if obj.kind.is_custom:
         apis.insert(0, (obj.kind.group, catalog.resources[obj.kind].plural))
     try:
-        found = [each for api in apis or [("?", "")] for each in controllers(inquiry, *api, [obj])]
+        found = [each for api in apis or [("?", "")] for each in controllers(planning, *api, [obj])]
     except Blind:
         return "whether a controller for it is left could not be read", True
-    left = [each for each in found if each.uid != obj.uid and not inquiry.is_garbage(each)]
+    left = [each for each in found if each.uid != obj.uid and not planning.is_garbage(each)]
     return (f"{left[0].ref} may be its controller", True) if left else ("no controller for it is left", False)
 
 
-def _namespace(inquiry: Inquiry, namespace: Obj) -> Stuck | None:
-    view = inquiry.view
+def _namespace(planning: Planning, namespace: Obj) -> Stuck | None:
+    view = planning.view
     view.want_all_kinds(namespace.name)
     inside = sorted(view.by_namespace.get(namespace.name, ()))
     blocked = [obj for obj in inside if obj.finalizers]

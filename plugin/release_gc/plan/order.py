@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from release_gc.model import kinds
 from release_gc.model.objects import Obj
 from release_gc.model.plan import Item, Plan, Wave
-from release_gc.plan.inquiry import Candidate
+from release_gc.plan.findings import Candidate
 
 _WAVES = {
     **dict.fromkeys(kinds.CALLERS, Wave.CALLERS),
@@ -20,8 +20,8 @@ _WAVES = {
 
 def wave_of(candidate: Candidate) -> Wave:
     best, kind = candidate.best, candidate.obj.kind
-    if best.subject and best.rule == "history":
-        return Wave.NEWEST_HISTORY if best.revision == best.subject.revisions[-1].number else Wave.OLD_HISTORY
+    if best.release and best.rule.is_history:
+        return Wave.NEWEST_HISTORY if best.revision == best.release.revisions[-1].number else Wave.OLD_HISTORY
     return _WAVES.get(kind, Wave.CUSTOM_RESOURCES if kind.is_custom else Wave.REST)
 
 

@@ -9,10 +9,11 @@ from release_gc.plan import by_helm
 from release_gc.plan.doubts import raise_doubts
 from release_gc.plan.evidence import gather
 from release_gc.plan.facts.unread import missing_objects, unread_objects
+from release_gc.plan.findings import Hold
 from release_gc.plan.guards import holds_on
 from release_gc.plan.guards.age import prefer_timely_evidence
-from release_gc.plan.inquiry import Hold, Inquiry
 from release_gc.plan.items import build_items
+from release_gc.plan.planning import Planning
 from release_gc.plan.request import Request
 from release_gc.plan.scope import find_scope
 from release_gc.plan.spread import spread
@@ -24,27 +25,27 @@ _NEAREST_USER_FIRST = {kind: rank for rank, kind in enumerate(kinds.WORKLOADS, 1
 def make_plan(view: View, request: Request) -> Plan | None:
     """None means that `view.wants` has to be fetched first."""
     scope = find_scope(view, request)
-    inquiry = Inquiry(view, request, scope.subjects)
+    planning = Planning(view, request, scope.releases)
     if not view.wants:
-        gather(inquiry)
+        gather(planning)
     if view.wants:
         return None
-    raise_doubts(inquiry)
-    prefer_timely_evidence(inquiry)
-    candidates = sorted(inquiry.candidates.values(), key=lambda candidate: candidate.obj.ref)
-    holds = {each.obj.uid: sorted(holds_on(inquiry, each), key=_reading_order) for each in candidates}
+    raise_doubts(planning)
+    prefer_timely_evidence(planning)
+    candidates = sorted(planning.candidates.values(), key=lambda candidate: candidate.obj.ref)
+    holds = {each.obj.uid: sorted(holds_on(planning, each), key=_reading_order) for each in candidates}
     verdicts = spread(
-        inquiry, {each.obj.uid: by_helm.binding_holds(inquiry, each, holds[each.obj.uid]) for each in candidates}
+        planning, {each.obj.uid: by_helm.binding_holds(planning, each, holds[each.obj.uid]) for each in candidates}
     )
-    items = build_items(inquiry, holds, verdicts)
-    unread = [problem for subject in scope.subjects for problem in unread_objects(view, subject)]
+    items = build_items(planning, holds, verdicts)
+    unread = [problem for release in scope.releases for problem in unread_objects(view, release)]
     plan = Plan(
-        releases=tuple(scope.releases),
+        releases=tuple(scope.summaries),
         items=tuple(items),
-        missing=tuple(each for subject in scope.subjects for each in missing_objects(view, subject)),
+        missing=tuple(each for release in scope.releases for each in missing_objects(view, release)),
         unknown=(*_blind_spots(view), *unread),
         failures=(*scope.failures, *_unread_failure(unread)),
-        remarks=(*scope.remarks, *by_helm.remarks(inquiry, items, holds, verdicts)),
+        remarks=(*scope.remarks, *by_helm.remarks(planning, items, holds, verdicts)),
         not_found=tuple(scope.not_found),
         obstacles=tuple(by_helm.obstacles(items)),
         looked_at=f"{count(len(view.by_uid), 'object')} of {count(len(view.catalog.indexable), 'kind')}",

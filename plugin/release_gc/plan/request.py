@@ -4,47 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from release_gc.helm.manifests import Document
 from release_gc.helm.release import Revision
-from release_gc.model.catalog import Catalog, Resource
-from release_gc.model.errors import UsageError
 from release_gc.model.objects import Ref, ReleaseId
-
-
-@dataclass(frozen=True)
-class Pattern:
-    """KIND/NAME or KIND/NAMESPACE/NAME, with wildcards and kubectl's names for kinds."""
-
-    text: str
-    kind: str
-    namespace: str
-    name: str
-
-    @staticmethod
-    def parse(text: str) -> Pattern:
-        parts = text.split("/")
-        if len(parts) not in (2, 3) or not all(parts):
-            raise UsageError(f'"{text}" is not KIND/NAME or KIND/NAMESPACE/NAME; for a whole kind write KIND/*')
-        return Pattern(text, parts[0].lower(), parts[1] if len(parts) == 3 else "*", parts[-1])
-
-    def fits_kind(self, resource: Resource) -> bool:
-        names = (resource.kind.name.lower(), resource.plural, *resource.short_names)
-        suffixes = ("", f".{resource.kind.group}", f".{resource.versions[0]}.{resource.kind.group}")
-        return any(fnmatchcase(name + suffix, self.kind) for name in names for suffix in suffixes)
-
-    def fits(self, ref: Ref, catalog: Catalog) -> bool:
-        named = fnmatchcase(ref.name, self.name) and fnmatchcase(ref.namespace, self.namespace)
-        return named and self.fits_kind(catalog.resources[ref.kind])
+from release_gc.plan.patterns import Pattern
 
 
 @dataclass(frozen=True)
 class Supplied:
-    """What --from gave."""
+    """What --from or --chart gave."""
 
     documents: tuple[Document, ...] = ()
     revisions: tuple[Revision, ...] = ()
+    chart: str = ""  # as the user named it, if the documents are its render
+
+
+@dataclass(frozen=True)
+class Target:
+    """What an upgrade will make of the one release that the request names."""
+
+    documents: Mapping[Ref, Document]  # its manifest
+    drops: frozenset[Ref]  # what is to go: the plan's items are these and their cascade
+    hooks: tuple[Document, ...] = ()  # and whatever else will use objects without being in the manifest
+    # A dropped object, and the new resource whose controller will replace it. That resource's use does not hold it.
+    heirs: Mapping[Ref, Ref] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,6 +39,9 @@ class Request:
     exclude: tuple[Pattern, ...] = ()
     only: tuple[Pattern, ...] = ()
     supplied: Supplied | None = None
+    reviewed: frozenset[str] | None = None  # the UIDs that a saved plan lists for removal
+    ignore_not_found: bool = False
+    target: Target | None = None
     uninstall: bool = False
     use_helm: bool = True
     run_hooks: bool = True

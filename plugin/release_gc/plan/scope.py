@@ -13,14 +13,14 @@ from release_gc.model.objects import Ref, ReleaseId
 from release_gc.model.plan import Problem, ReleaseSummary
 from release_gc.model.wording import some
 from release_gc.plan.request import Request, Supplied
-from release_gc.plan.subject import Subject
+from release_gc.plan.scoped_release import ScopedRelease
 from release_gc.plan.view import EVERYWHERE, View
 
 
 @dataclass
 class Scope:
-    subjects: list[Subject] = field(default_factory=list)
-    releases: list[ReleaseSummary] = field(default_factory=list)
+    releases: list[ScopedRelease] = field(default_factory=list)
+    summaries: list[ReleaseSummary] = field(default_factory=list)
     failures: list[Problem] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     not_found: list[Problem] = field(default_factory=list)
@@ -52,27 +52,27 @@ def _traces(view: View, request: Request) -> Iterator[ReleaseId]:
 
 
 def _admit(view: View, request: Request, release_id: ReleaseId, scope: Scope) -> None:
-    if any(each.id == release_id for each in scope.releases):
+    if any(each.id == release_id for each in scope.summaries):
         return
-    release = view.history.releases.get(release_id)
-    flaws = list(release.flaws()) if release else []
-    if flaws or (release and release.state is State.IN_PROGRESS and not request.uninstall):
-        assert release
-        scope.releases.append(
-            ReleaseSummary(release_id, "unreadable" if flaws else release.status, len(release.records))
+    stored = view.history.releases.get(release_id)
+    flaws = list(stored.flaws()) if stored else []
+    if flaws or (stored and stored.state is State.IN_PROGRESS and not request.uninstall):
+        assert stored
+        scope.summaries.append(
+            ReleaseSummary(release_id, "unreadable" if flaws else stored.status, len(stored.records))
         )
         for record, why in flaws:
             advice = f"nothing of {release_id} is touched until that record is mended or deleted"
             scope.failures.append(Problem(str(record.ref), f"{why}; {advice}"))
         if not flaws:
-            _leave_in_progress(release, request, scope)
+            _leave_in_progress(stored, request, scope)
         return
     supplied = request.supplied or Supplied()
-    key = (Subject, release_id, request.uninstall)
+    key = (ScopedRelease, release_id, request.uninstall)
     if key not in view.memo:
-        view.memo[key] = Subject(release_id, release, view.catalog, supplied, request.uninstall)
-    scope.subjects.append(view.memo[key])
-    scope.releases.append(_summary(view.memo[key]))
+        view.memo[key] = ScopedRelease(release_id, stored, view.catalog, supplied, request.uninstall)
+    scope.releases.append(view.memo[key])
+    scope.summaries.append(_summary(view.memo[key]))
 
 
 def _leave_in_progress(release: Release, request: Request, scope: Scope) -> None:
@@ -84,13 +84,13 @@ def _leave_in_progress(release: Release, request: Request, scope: Scope) -> None
         scope.remarks.append(str(problem))
 
 
-def _summary(subject: Subject) -> ReleaseSummary:
-    release = subject.release
-    if release is None or release.newest is None:
-        return ReleaseSummary(subject.id, "no history")
-    changed = subject.lifetime.end or release.newest.record.created
-    newest = release.newest.record.uid
-    return ReleaseSummary(subject.id, release.status, len(release.records), changed, subject.to_uninstall, newest)
+def _summary(release: ScopedRelease) -> ReleaseSummary:
+    stored = release.stored
+    if stored is None or stored.newest is None:
+        return ReleaseSummary(release.id, "no history")
+    changed = release.lifetime.end or stored.newest.record.created
+    newest = stored.newest.record.uid
+    return ReleaseSummary(release.id, stored.status, len(stored.records), changed, release.to_uninstall, newest)
 
 
 def _not_found(view: View, name: ReleaseId, known: list[ReleaseId]) -> Problem:
@@ -110,10 +110,10 @@ def _not_found(view: View, name: ReleaseId, known: list[ReleaseId]) -> Problem:
 
 def _want_index(view: View, request: Request, scope: Scope) -> None:
     """A whole history says where to look. Without one, marks and notes may be anywhere."""
-    lacks_history = scope.not_found or any(subject.release is None for subject in scope.subjects)
+    lacks_history = scope.not_found or any(release.stored is None for release in scope.releases)
     if lacks_history or request.uninstall or not request.names or not request.namespace:
         view.want_all_kinds(EVERYWHERE)
-    elif not all(subject.has_whole_history for subject in scope.subjects):
+    elif not all(release.has_whole_history for release in scope.releases):
         view.want_all_kinds(EVERYWHERE, only_marked=True)
-    for namespace in {*request.namespaces, *(each for subject in scope.subjects for each in subject.namespaces)}:
+    for namespace in {*request.namespaces, *(each for release in scope.releases for each in release.namespaces)}:
         view.want_all_kinds(namespace)

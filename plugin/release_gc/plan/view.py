@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from release_gc.helm.release import Release
+from release_gc.helm.release import Memory, Release
 from release_gc.model.catalog import Catalog
 from release_gc.model.fields import Json
 from release_gc.model.kinds import Kind
@@ -41,6 +41,7 @@ class History:
     releases: Mapping[ReleaseId, Release]
     has_every_revision: bool = True  # otherwise, of releases out of scope, only the current ones
     gaps: tuple[Blind, ...] = ()  # records in other namespaces that could not be read
+    memories: Mapping[ReleaseId, Memory] = field(default_factory=dict)
 
 
 @dataclass
@@ -92,6 +93,14 @@ class View:
                 self.hooks.append(obj)
             if obj.deleted:
                 self.terminating.append(obj)
+
+    def place(self, ref: Ref, default_namespace: str) -> Ref:
+        """Where a manifest's object is in this view."""
+        return self.catalog.place(ref, default_namespace)
+
+    def refs_of(self, obj: Obj) -> list[Ref]:
+        """Every name under which the cluster serves it."""
+        return [obj.ref]
 
     def want_all_kinds(self, namespace: str, only_marked: bool = False) -> None:
         """Have every namespaced kind indexed there, and every cluster-scoped one."""

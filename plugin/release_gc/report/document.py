@@ -63,7 +63,7 @@ def _item(item: Item, outcome: Outcome, command: str) -> Json:
         "releaseNamespace": item.release and item.release.namespace,
         "action": "remove" if item.goes else "hold",
         "evidence": [reason._asdict() for reason in item.evidence],
-        "holds": [reason._asdict() for reason in item.holds],
+        "holds": [{"rule": hold.rule.name, "detail": hold.detail} for hold in item.holds],
         "result": outcome.results.get(item.obj.uid, "stuck" if stuck and not item.goes else None),
         "wayOut": item.way_out or None,
         "goesWith": item.goes_with or None,

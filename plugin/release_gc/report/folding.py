@@ -29,7 +29,7 @@ def fold_items(items: Iterable[Item]) -> Iterator[tuple[list[Item], list[Item]]]
     """Another namespace or another rule always gets a line, since that is where a surprise would hide."""
 
     def likeness(item: Item) -> object:
-        rules = tuple(reason.rule for reason in item.holds or item.evidence[:1])
+        rules = tuple(hold.rule.name for hold in item.holds) or item.evidence[0].rule
         return item.obj.kind, item.obj.namespace, item.way_out, bool(item.stuck), rules
 
     return fold(sorted(items, key=lambda item: (item.wave, item.obj.ref[:2], _counting(item.obj.name))), likeness)

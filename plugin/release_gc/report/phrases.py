@@ -37,9 +37,9 @@ def why(item: Item) -> str:
     if item.goes:
         return item.evidence[0].detail + (f"; {item.stuck.detail}" if item.stuck else "")
     reasons = [
-        f"likely: {item.evidence[0].detail}, but {hold.detail}" if hold.rule == "likely" else hold.detail
+        f"likely: {item.evidence[0].detail}, but {hold.detail}" if hold.rule.name == "likely" else hold.detail
         for hold in {hold.rule: hold for hold in reversed(item.holds)}.values()
-        if not (item.stuck and hold.rule == "finalizer") and not (hold.rule == "crds" and len(item.holds) > 1)
+        if not (item.stuck and hold.rule.name == "finalizer") and not (hold.rule.name == "crds" and len(item.holds) > 1)
     ]
     return "; ".join([*([item.stuck.detail] if item.stuck else []), *reversed(reasons)])
 

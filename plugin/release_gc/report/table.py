@@ -89,7 +89,8 @@ def _stands_out(item: Item) -> bool:
 
 def _wide_rows(plan: Plan, items: list[Item], namespace: str) -> Iterator[Row]:
     for item in items:
-        reasons = [f"{reason.rule}: {reason.detail}" for reason in (*item.holds, *item.evidence)]
+        reasons = [f"{hold.rule.name}: {hold.detail}" for hold in item.holds]
+        reasons += [f"{reason.rule}: {reason.detail}" for reason in item.evidence]
         reasons += [item.stuck.detail] if item.stuck else []
         age = format_span(plan.now - item.obj.created)
         yield item.obj.ref.label(namespace), "; ".join(reasons), item.way_out, age, str(item.revision or "")

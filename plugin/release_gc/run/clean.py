@@ -8,7 +8,8 @@ from release_gc.model.errors import UsageError
 from release_gc.model.kinds import NAMESPACE
 from release_gc.model.objects import Ref
 from release_gc.model.plan import Plan
-from release_gc.plan.request import Pattern, Request
+from release_gc.plan.patterns import Pattern
+from release_gc.plan.request import Request
 from release_gc.plan.view import View
 from release_gc.run.collector import Collector
 from release_gc.run.job import Job
@@ -37,7 +38,7 @@ def clean(job: Job) -> None:
         Collector(job, request).collect(plan)
     if not settings.only_looks:
         for item in session.outcome.plan.items:
-            for hold in [each for each in item.holds if each.rule == "protected"][:1]:
+            for hold in [each for each in item.holds if each.rule.name == "protected"][:1]:
                 session.fail(item.obj.ref, f"its finalizer is not removed: {hold.detail}")
 
 

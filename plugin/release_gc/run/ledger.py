@@ -75,7 +75,7 @@ class Ledger:
             self.results.update({obj.uid: "skipped" if obj.uid in left else "removed" for obj in open_items})
         self._session.outcome.plan = self._final_plan()
         for item in (item for item in self._session.outcome.plan.items if self.results.get(item.obj.uid) == "skipped"):
-            if not item.goes and item.holds[0].rule == "unknown":
+            if not item.goes and item.holds[0].rule.name == "unknown":
                 self._session.fail(item.obj.ref, f"not removed: {item.holds[0].detail}")
             elif verify and not self._session.outcome.failures:
                 why = item.holds[0].detail if item.holds else "it changed after the plan, and is no longer a leftover"

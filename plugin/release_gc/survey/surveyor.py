@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError, Forbidden
@@ -22,6 +23,8 @@ from release_gc.survey.records import Records
 _ATTEMPTS = 4
 _FEW_NAMESPACES = 4
 
+T = TypeVar("T")
+
 
 class Surveyor:
     """Every look lists afresh. Only what a resourceVersion proves unchanged is kept from the look before."""
@@ -39,10 +42,17 @@ class Surveyor:
         self.view = View(catalog, self._records.read(request, *self._record_index), self._api.client.now())
         return self.view
 
+    def answer(self, request: Request, planner: Callable[[View, Request], T | None], view: View | None = None) -> T:
+        """Feed a planner until it wants nothing more. It goes on with `view`, or else starts from a new one."""
+        view = view or self.begin(request)
+        while (answer := planner(view, request)) is None:
+            self.fetch_wants(request)
+        return answer
+
     def look(self, request: Request) -> Plan:
         started = time.monotonic()
         for _ in range(_ATTEMPTS):
-            plan = self._plan(request)
+            plan = self.answer(request, make_plan)
             # The records are read before the objects, so what a new revision made in between would look left over.
             if not self._lost_a_kind() and not self.is_outdated(request, plan):
                 self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
@@ -86,12 +96,6 @@ class Surveyor:
             if text(body, "metadata", "uid") == uid:
                 found.append(body)
         return found
-
-    def _plan(self, request: Request) -> Plan:
-        view = self.begin(request)
-        while (plan := make_plan(view, request)) is None:
-            self.fetch_wants(request)
-        return plan
 
     def _lost_a_kind(self) -> bool:
         """A CRD that went between discovery and its list is absent, not unknown."""

@@ -16,8 +16,9 @@ from release_gc.model.catalog import Catalog, Resource
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import HOOK, RESOURCE_POLICY, Obj, ReleaseId
 from release_gc.model.times import format_time
+from release_gc.plan.patterns import Pattern
 from release_gc.plan.planner import make_plan
-from release_gc.plan.request import Pattern, Request
+from release_gc.plan.request import Request
 from release_gc.plan.view import Blind, History, View, Wants
 from tests.harness import objects
 
@@ -77,7 +78,7 @@ class Verdicts:
         self.items = {item.obj.ref.label(NS): item for item in plan.items}
         self.removed = {label for label, item in self.items.items() if item.goes}
         self.held = {
-            label: {hold.rule for hold in item.holds}
+            label: {hold.rule.name for hold in item.holds}
             for label, item in self.items.items()
             if not item.goes and item.evidence[0].rule not in ("history", "namespace")
         }

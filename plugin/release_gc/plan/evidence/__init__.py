@@ -1,4 +1,4 @@
-"""The rules that find leftovers. Each is a function from the Inquiry to Findings, and stands in RULES."""
+"""The rules that find leftovers. Each is a function from the Planning to Findings, and stands in RULES."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from release_gc.plan.evidence import (
     undeclared_hook,
     written,
 )
-from release_gc.plan.inquiry import Inquiry
+from release_gc.plan.planning import Planning
 
 # The first rule that finds an object gives the reason in the table.
 RULES = (
@@ -39,7 +39,7 @@ RULES = (
 )
 
 
-def gather(inquiry: Inquiry) -> None:
+def gather(planning: Planning) -> None:
     """Rules build on each other's findings, so run them until they find nothing new or need more to be read."""
-    while sum(inquiry.add(finding) for rule in RULES for finding in rule(inquiry)) and not inquiry.view.wants:
+    while sum(planning.add(finding) for rule in RULES for finding in rule(planning)) and not planning.view.wants:
         pass

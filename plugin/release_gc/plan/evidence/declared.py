@@ -6,27 +6,31 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from release_gc.helm.release import Role
+from release_gc.model import hold_rules
 from release_gc.model.kinds import CLUSTER_ROLE
 from release_gc.model.objects import Obj
 from release_gc.plan.facts.programs import is_kubernetes
-from release_gc.plan.inquiry import Finding, Hold, Inquiry
-from release_gc.plan.subject import Declaration, Subject
+from release_gc.plan.findings import Finding, Hold, Rule
+from release_gc.plan.planning import Planning
+from release_gc.plan.scoped_release import Declaration, ScopedRelease
 
 _AGGREGATION_LAG = 60
 
+DECLARED = Rule("declared", object_agrees=True)
 
-def find(inquiry: Inquiry) -> Iterator[Finding]:
-    for subject in inquiry.subjects:
-        for declaration in subject.dropped_as(Role.MANIFEST):
-            obj = inquiry.view.find(declaration.ref)
-            if obj and (finding := _judge(subject, declaration, obj)):
+
+def find(planning: Planning) -> Iterator[Finding]:
+    for release in planning.releases:
+        for declaration in release.dropped_as(Role.MANIFEST):
+            obj = planning.view.find(declaration.ref)
+            if obj and (finding := _judge(release, declaration, obj)):
                 yield finding
 
 
-def _judge(subject: Subject, declaration: Declaration, obj: Obj) -> Finding | None:
-    detail = f"declared by {declaration.origin}" + (", and since dropped" if subject.installed else "")
-    finding = Finding(obj, subject, "declared", detail, revision=declaration.revision, dropped=declaration.dropped)
-    if obj.marks == subject.id:
+def _judge(release: ScopedRelease, declaration: Declaration, obj: Obj) -> Finding | None:
+    detail = f"declared by {declaration.origin}" + (", and since dropped" if release.installed else "")
+    finding = Finding(obj, release, DECLARED, detail, revision=declaration.revision, dropped=declaration.dropped)
+    if obj.marks == release.id:
         return finding
     if _is_empty_shell(declaration, obj):
         return replace(
@@ -34,9 +38,11 @@ def _judge(subject: Subject, declaration: Declaration, obj: Obj) -> Finding | No
             detail=f"empty shell of an aggregated role of {declaration.origin}, which Kubernetes made again",
             dropped=declaration.dropped and declaration.dropped + _AGGREGATION_LAG,
         )
-    if subject.to_uninstall and obj.ref in subject.doomed:  # shown, since Helm would delete it all the same
+    if release.to_uninstall and obj.ref in release.doomed:  # shown, since Helm would delete it all the same
         whose = f"is marked as release {obj.marks}'s" if obj.marks else "does not carry the release's marks"
-        return replace(finding, holds=(Hold("other-release" if obj.marks else "unmarked", f"it {whose}"),))
+        return replace(
+            finding, holds=(Hold(hold_rules.OTHER_RELEASE if obj.marks else hold_rules.UNMARKED, f"it {whose}"),)
+        )
     if not declaration.revision and not obj.marks:
         return replace(finding, doubt="nothing on the live object ties it to the release")
     return None

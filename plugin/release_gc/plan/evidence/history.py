@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from release_gc.plan.inquiry import Finding, Inquiry
+from release_gc.plan.findings import Finding, Rule
+from release_gc.plan.planning import Planning
+
+HISTORY = Rule("history", object_agrees=True, by_uid=True, is_history=True)
 
 
-def find(inquiry: Inquiry) -> Iterator[Finding]:
-    for subject in inquiry.subjects:
-        for revision in subject.release.revisions if subject.release and not subject.installed else ():
-            record = inquiry.view.by_uid.get(revision.record.uid, revision.record)
-            yield Finding(record, subject, "history", "the release's history", revision=revision.number, earliest=0)
+def find(planning: Planning) -> Iterator[Finding]:
+    for release in planning.releases:
+        for revision in release.stored.revisions if release.stored and not release.installed else ():
+            record = planning.view.by_uid.get(revision.record.uid, revision.record)
+            yield Finding(record, release, HISTORY, "the release's history", revision=revision.number, earliest=0)

@@ -7,22 +7,27 @@ from collections.abc import Iterator
 from release_gc.helm.release import Role
 from release_gc.model.kinds import SECRET
 from release_gc.model.objects import HOOK
-from release_gc.plan.inquiry import Finding, Inquiry
+from release_gc.plan.findings import Finding, Rule
 from release_gc.plan.lifetime import earliest_hook
+from release_gc.plan.planning import Planning
+
+DECLARED_HOOK = Rule("hook", object_agrees=True)
 
 
-def find(inquiry: Inquiry) -> Iterator[Finding]:
-    for subject in inquiry.subjects:
-        earliest = earliest_hook(subject.revisions)
-        for declaration in subject.dropped_as(Role.HOOK):
-            obj = inquiry.view.find(declaration.ref)
+def find(planning: Planning) -> Iterator[Finding]:
+    for release in planning.releases:
+        earliest = earliest_hook(release.revisions)
+        for declaration in release.dropped_as(Role.HOOK):
+            obj = planning.view.find(declaration.ref)
             if obj is None or (declaration.revision and not obj.is_helm_hook):
                 continue
             doubt = ""
             if not obj.is_helm_hook:
                 doubt = "the live object is not a hook that Helm wrote"
-            elif subject.installed and obj.kind == SECRET:
+            elif release.installed and obj.kind == SECRET:
                 doubt = "it may have been generated once, and still matter to the installed release"
             events = ", ".join(declaration.events) or obj.annotations.get(HOOK, "")
             detail = f"{events} hook of {declaration.origin}".strip()
-            yield Finding(obj, subject, "hook", detail, doubt, (), declaration.revision, earliest, declaration.dropped)
+            yield Finding(
+                obj, release, DECLARED_HOOK, detail, doubt, (), declaration.revision, earliest, declaration.dropped
+            )

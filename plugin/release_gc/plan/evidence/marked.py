@@ -6,25 +6,33 @@ from collections.abc import Iterator
 
 from release_gc.model.note import Note
 from release_gc.model.objects import HOOK, RESOURCE_POLICY, ReleaseId
-from release_gc.plan.inquiry import Finding, Inquiry, once_per_pass
+from release_gc.plan.evidence.declared import DECLARED
+from release_gc.plan.findings import Finding, Rule
+from release_gc.plan.planning import Planning, once_per_pass
+
+MARKED = Rule("marked", object_agrees=True)
 
 
-def find(inquiry: Inquiry) -> Iterator[Finding]:
-    for subject in inquiry.subjects:
-        for obj in inquiry.view.marked.get(subject.id, ()):
-            declared = inquiry.candidates.get(obj.uid)
-            if obj.ref not in subject.needed and obj.marked_by_helm and not (declared and declared.has("declared")):
-                yield Finding(obj, subject, "marked", "Helm marked it as the release's", dropped=subject.lifetime.end)
+def find(planning: Planning) -> Iterator[Finding]:
+    for release in planning.releases:
+        for obj in planning.view.marked.get(release.id, ()):
+            declared = planning.candidates.get(obj.uid)
+            if (
+                obj.ref not in release.needed
+                and obj.marked_by_helm
+                and not (declared and any(each.rule is DECLARED for each in declared.findings))
+            ):
+                yield Finding(obj, release, MARKED, "Helm marked it as the release's", dropped=release.lifetime.end)
 
 
 @once_per_pass
-def sign_of_life(inquiry: Inquiry, release_id: ReleaseId) -> str:
+def sign_of_life(planning: Planning, release_id: ReleaseId) -> str:
     """An uninstall would have deleted a marked object that is not kept, so the history may only be out of sight."""
-    if release_id in inquiry.view.history.releases:
+    if release_id in planning.view.history.releases:
         return ""
     survivors = [
         obj.ref
-        for obj in inquiry.view.marked.get(release_id, ())
+        for obj in planning.view.marked.get(release_id, ())
         if obj.marked_by_helm and not (obj.deleted or {RESOURCE_POLICY, HOOK} & obj.annotations.keys() or Note.on(obj))
     ]
     if not survivors:

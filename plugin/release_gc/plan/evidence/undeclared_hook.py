@@ -8,46 +8,49 @@ from release_gc.helm.release import Release
 from release_gc.model.objects import HOOK, Obj
 from release_gc.plan.evidence.marked import sign_of_life
 from release_gc.plan.facts.declarers import declarers
-from release_gc.plan.inquiry import Finding, Inquiry
+from release_gc.plan.findings import Finding, Rule
 from release_gc.plan.lifetime import Lifetime, began
+from release_gc.plan.planning import Planning
+
+UNDECLARED_HOOK = Rule("hook", object_agrees=True)
 
 
-def find(inquiry: Inquiry) -> Iterator[Finding]:
-    strays = _strays(inquiry)
+def find(planning: Planning) -> Iterator[Finding]:
+    strays = _strays(planning)
     if not strays:
         return
-    history = inquiry.view.every_release()
-    revisions = [revision for release in history.releases.values() for revision in release.revisions]
-    declared = declarers(inquiry.view, revisions, (obj.ref for obj in strays))
-    unreadable = history.gaps or any(release.damage for release in history.releases.values())
+    history = planning.view.every_release()
+    revisions = [revision for stored in history.releases.values() for revision in stored.revisions]
+    declared = declarers(planning.view, revisions, (obj.ref for obj in strays))
+    unreadable = history.gaps or any(stored.damage for stored in history.releases.values())
     for obj in (obj for obj in strays if obj.ref not in declared):
         detail = f"{obj.annotations[HOOK]} hook that no stored release declares"
-        pruned = [release for release in inquiry.living_releases() if _may_have_made(inquiry, release, obj)]
-        subject = next((each for each in inquiry.subjects if each.release in pruned and each.installed), None)
+        pruned = [stored for stored in planning.living_releases() if _may_have_made(planning, stored, obj)]
+        release = next((each for each in planning.releases if each.stored in pruned and each.installed), None)
         if pruned:
             doubt = f"it may be from a revision of {pruned[0].id} that Helm no longer stores"
         elif unreadable:
             doubt = "some release records could not be read"
         else:
-            doubt = _release_without_history(inquiry, obj)
-        if inquiry.request.sweeps(obj.namespace) or (subject and subject.id.namespace == obj.namespace):
-            yield Finding(obj, subject, "hook", detail, doubt)
+            doubt = _release_without_history(planning, obj)
+        if planning.request.sweeps(obj.namespace) or (release and release.id.namespace == obj.namespace):
+            yield Finding(obj, release, UNDECLARED_HOOK, detail, doubt)
 
 
-def _strays(inquiry: Inquiry) -> list[Obj]:
+def _strays(planning: Planning) -> list[Obj]:
     homes = {
-        subject.id.namespace for subject in inquiry.subjects if subject.installed and not subject.has_whole_history
+        release.id.namespace for release in planning.releases if release.installed and not release.has_whole_history
     }
     hooks = [
         obj
-        for obj in inquiry.view.hooks
-        if obj.is_helm_hook and (inquiry.request.sweeps(obj.namespace) or obj.namespace in homes)
+        for obj in planning.view.hooks
+        if obj.is_helm_hook and (planning.request.sweeps(obj.namespace) or obj.namespace in homes)
     ]
-    known = {ref for subject in inquiry.subjects if hooks for ref in (*subject.needed, *subject.dropped_by_ref)}
+    known = {ref for release in planning.releases if hooks for ref in (*release.needed, *release.dropped_by_ref)}
     return [obj for obj in hooks if obj.ref not in known]
 
 
-def _may_have_made(inquiry: Inquiry, release: Release, hook: Obj) -> bool:
+def _may_have_made(planning: Planning, release: Release, hook: Obj) -> bool:
     revisions = release.revisions
     if not revisions or revisions[0].number == 1:
         return False
@@ -57,9 +60,9 @@ def _may_have_made(inquiry: Inquiry, release: Release, hook: Obj) -> bool:
     return hook.namespace in ("", release.id.namespace) or hook.namespace in reaches
 
 
-def _release_without_history(inquiry: Inquiry, hook: Obj) -> str:
-    for release_id, marked in sorted(inquiry.view.marked.items()):
+def _release_without_history(planning: Planning, hook: Obj) -> str:
+    for release_id, marked in sorted(planning.view.marked.items()):
         near = hook.namespace in ("", release_id.namespace) or any(obj.namespace == hook.namespace for obj in marked)
-        if near and (sign := sign_of_life(inquiry, release_id)):
+        if near and (sign := sign_of_life(planning, release_id)):
             return sign
     return ""

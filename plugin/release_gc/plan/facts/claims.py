@@ -9,7 +9,7 @@ from release_gc.model.fields import Json, mappings, text
 from release_gc.model.objects import Obj, Ref
 from release_gc.plan.facts.profile import workloads_of
 from release_gc.plan.facts.references import references
-from release_gc.plan.inquiry import Inquiry, once_per_pass
+from release_gc.plan.planning import Planning, once_per_pass
 
 
 def ordinal_of(claim: Obj, workload: Ref, body: Json) -> int | None:
@@ -23,12 +23,12 @@ def ordinal_of(claim: Obj, workload: Ref, body: Json) -> int | None:
 
 
 @once_per_pass
-def claims_by_secret(inquiry: Inquiry) -> dict[Ref, dict[str, Obj]]:
+def claims_by_secret(planning: Planning) -> dict[Ref, dict[str, Obj]]:
     """For each Secret that a release's workload read, the claims that workload kept its data on."""
     found: dict[Ref, dict[str, Obj]] = {}
-    for ref, body, _ in (workload for subject in inquiry.subjects for workload in workloads_of(inquiry, subject)):
+    for ref, body, _ in (workload for release in planning.releases for workload in workloads_of(planning, release)):
         used = references(ref, body)
-        claims = inquiry.view.seen(kinds.CLAIM, ref.namespace)
+        claims = planning.view.seen(kinds.CLAIM, ref.namespace)
         mounted = {
             claim.uid: claim for claim in claims if claim.ref in used or ordinal_of(claim, ref, body) is not None
         }

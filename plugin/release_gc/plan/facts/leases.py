@@ -8,7 +8,7 @@ from release_gc.model import kinds
 from release_gc.model.fields import Json, number, text
 from release_gc.model.objects import Obj, Ref
 from release_gc.model.times import parse_time
-from release_gc.plan.inquiry import Inquiry, once_per_pass
+from release_gc.plan.planning import Planning, once_per_pass
 
 _GENERATED = "[bcdfghjklmnpqrstvwxz2456789]"  # the alphabet of Kubernetes' hashes and random suffixes
 _LONGEST_PREFIX = 58
@@ -36,16 +36,16 @@ def pod_named_in(holder: str, workload: Ref) -> str:
     return match[0] if match else ""
 
 
-def pods_holding(inquiry: Inquiry, holder: str) -> list[Obj]:
+def pods_holding(planning: Planning, holder: str) -> list[Obj]:
     """Pods in any namespace whose name the holder starts with."""
     ends = [match.start() for match in re.finditer(r"[-_./@:]|$", holder[:512])]
-    return [pod for end in ends for pod in _pods_by_name(inquiry).get(holder[:end], ())]
+    return [pod for end in ends for pod in _pods_by_name(planning).get(holder[:end], ())]
 
 
 @once_per_pass
-def _pods_by_name(inquiry: Inquiry) -> dict[str, list[Obj]]:
+def _pods_by_name(planning: Planning) -> dict[str, list[Obj]]:
     pods: dict[str, list[Obj]] = {}
-    for pod in inquiry.view.seen(kinds.POD):
+    for pod in planning.view.seen(kinds.POD):
         pods.setdefault(pod.name, []).append(pod)
     return pods
 

@@ -13,8 +13,8 @@ from release_gc.model.catalog import Resource
 from release_gc.model.fields import Json, mappings, text, texts
 from release_gc.model.objects import Obj, Ref
 from release_gc.plan.facts.programs import Words, containers, programs_of
-from release_gc.plan.inquiry import Inquiry, once_per_pass
-from release_gc.plan.subject import Subject
+from release_gc.plan.planning import Planning, once_per_pass
+from release_gc.plan.scoped_release import ScopedRelease
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 _WRITES = frozenset(("create", "update", "patch", "*"))
@@ -88,13 +88,13 @@ def grants_api(rule: Json, group: str, plural: str = "") -> bool:
     return group in texts(rule, "apiGroups") and (not plural or bool(resources & {plural, "*"}))
 
 
-def workloads_of(inquiry: Inquiry, subject: Subject) -> list[Workload]:
+def workloads_of(planning: Planning, release: ScopedRelease) -> list[Workload]:
     """Those that the release declared, and those that its operator made."""
-    declared = [Workload(each.ref, each.document.body) for each in subject.dropped if each.ref.kind in kinds.WORKLOADS]
+    declared = [Workload(each.ref, each.document.body) for each in release.dropped if each.ref.kind in kinds.WORKLOADS]
     made = [
-        Workload(obj.ref, inquiry.view.body_if_readable(obj), obj)
-        for obj in inquiry.found(subject, *kinds.WORKLOADS)
-        if obj.ref not in subject.dropped_by_ref and is_top_level(obj) and _is_certain(inquiry, obj)
+        Workload(obj.ref, planning.view.body_if_readable(obj), obj)
+        for obj in planning.found(release, *kinds.WORKLOADS)
+        if obj.ref not in release.dropped_by_ref and is_top_level(obj) and _is_certain(planning, obj)
     ]
     return declared + made
 
@@ -103,29 +103,29 @@ def is_top_level(obj: Obj) -> bool:
     return not any(owner.kind in kinds.WORKLOADS for owner in obj.owners)
 
 
-def profile_of(inquiry: Inquiry, subject: Subject) -> Profile:
-    roles = [(each.ref, each.document.body) for each in subject.dropped if each.ref.kind in kinds.ROLES]
-    return Profile([*roles, *((workload.ref, workload.body) for workload in workloads_of(inquiry, subject))])
+def profile_of(planning: Planning, release: ScopedRelease) -> Profile:
+    roles = [(each.ref, each.document.body) for each in release.dropped if each.ref.kind in kinds.ROLES]
+    return Profile([*roles, *((workload.ref, workload.body) for workload in workloads_of(planning, release))])
 
 
 @once_per_pass
-def current_profile(inquiry: Inquiry, release: Release) -> Profile:
+def current_profile(planning: Planning, release: Release) -> Profile:
     """Of what an installed release declares now."""
     documents = (entry.document for revision in release.current for entry in revision.entries)
-    place = inquiry.view.catalog.place
+    place = planning.view.catalog.place
     return Profile(
         (place(each.ref, release.id.namespace), each.body) for each in documents if each.ref.kind in _PROFILED
     )
 
 
-def _is_certain(inquiry: Inquiry, obj: Obj) -> bool:
+def _is_certain(planning: Planning, obj: Obj) -> bool:
     """Guesses must not breed evidence: the workload, and whatever owns it, has to be the release's for sure."""
     seen, pending = {obj.uid}, [obj]
     while pending:
-        candidate = inquiry.candidates[pending.pop().uid]
+        candidate = planning.candidates[pending.pop().uid]
         if candidate.best.doubt or candidate.best.holds:
             return False
-        owners = {owner.uid for owner in candidate.obj.owners if owner.uid in inquiry.candidates} - seen
+        owners = {owner.uid for owner in candidate.obj.owners if owner.uid in planning.candidates} - seen
         seen |= owners
-        pending += [inquiry.candidates[uid].obj for uid in owners]
+        pending += [planning.candidates[uid].obj for uid in owners]
     return True

@@ -6,27 +6,27 @@ from release_gc.helm.release import Role
 from release_gc.model.fields import dig
 from release_gc.model.kinds import JOB
 from release_gc.model.plan import Missing, Problem
-from release_gc.plan.subject import Subject
+from release_gc.plan.scoped_release import ScopedRelease
 from release_gc.plan.view import View
 
 
-def unread_objects(view: View, subject: Subject) -> list[Problem]:
-    dropped = (each.ref for each in subject.dropped if each.role is not Role.IDLE_HOOK)
-    gaps = ((ref, view.gap(ref.kind, ref.namespace)) for ref in dict.fromkeys((*subject.needed, *dropped)))
+def unread_objects(view: View, release: ScopedRelease) -> list[Problem]:
+    dropped = (each.ref for each in release.dropped if each.role is not Role.IDLE_HOOK)
+    gaps = ((ref, view.gap(ref.kind, ref.namespace)) for ref in dict.fromkeys((*release.needed, *dropped)))
     return [Problem(str(ref), gap.why) for ref, gap in gaps if gap]
 
 
-def missing_objects(view: View, subject: Subject) -> list[Missing]:
+def missing_objects(view: View, release: ScopedRelease) -> list[Missing]:
     """What an installed release's last deployed revision declares, and the cluster certainly lacks."""
-    current = subject.release.current if subject.release and subject.installed else []
+    current = release.stored.current if release.stored and release.installed else []
     missing = {}
     for revision in (each for each in current if each.status == "deployed"):
         for document, role, _ in revision.entries:
-            ref = subject.place(document)
+            ref = release.place(document)
             if role is not Role.MANIFEST or not ref.name or view.find(ref) or view.gap(ref.kind, ref.namespace):
                 continue
             resource = view.catalog.resources.get(ref.kind)
             expires = ref.kind == JOB and dig(document.body, "spec", "ttlSecondsAfterFinished") is not None
             if not expires and (resource is None or resource.removable):
-                missing[ref] = Missing(ref, document.api_version, subject.id)
+                missing[ref] = Missing(ref, document.api_version, release.id)
     return sorted(missing.values())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from release_gc.model import hold_rules
+from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.guards import (
     age,
     cascade,
@@ -17,7 +19,7 @@ from release_gc.plan.guards import (
     selection,
     system,
 )
-from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.planning import Planning
 from release_gc.plan.view import Blind
 
 # Is it the release's at all? Moot for an object that is in scope because it is stuck.
@@ -27,12 +29,12 @@ NEED = (owner.check, in_use.check, declared_use.check)
 ALWAYS = (classes.check, selection.check, cascade.check, contents.check, finalizer.check, history.check)
 
 
-def holds_on(inquiry: Inquiry, candidate: Candidate) -> list[Hold]:
+def holds_on(planning: Planning, candidate: Candidate) -> list[Hold]:
     holds: list[Hold] = []
-    for guard in (*(() if candidate.has("stuck") else IDENTITY), *(() if candidate.obj.deleted else NEED), *ALWAYS):
+    for guard in (*(() if candidate.is_deleting else IDENTITY), *(() if candidate.obj.deleted else NEED), *ALWAYS):
         try:
-            for hold in guard(inquiry, candidate):
+            for hold in guard(planning, candidate):
                 holds.append(hold)
         except Blind as blind:
-            holds.append(Hold("unknown", str(blind)))
+            holds.append(Hold(hold_rules.UNKNOWN, str(blind)))
     return [*candidate.best.holds, *holds]

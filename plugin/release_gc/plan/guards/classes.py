@@ -4,38 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from release_gc.model import kinds
+from release_gc.model import hold_rules, kinds
 from release_gc.model.fields import text
 from release_gc.model.note import Note
 from release_gc.model.objects import RESOURCE_POLICY
-from release_gc.model.plan import CLASSES
 from release_gc.plan.facts.claims import claims_by_secret
-from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.findings import Candidate, Hold
+from release_gc.plan.planning import Planning
 
 _GARBAGE_COLLECTORS = ("foregroundDeletion", "orphan")
 
 
-def check(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
+def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     obj = candidate.obj
-    if candidate.best.doubt and not candidate.has("stuck"):
-        yield Hold("likely", candidate.best.doubt)
+    if candidate.best.doubt and not candidate.is_deleting:
+        yield Hold(hold_rules.LIKELY, candidate.best.doubt)
     if obj.deleted:  # past consent
         return
     if is_kept(candidate):
-        yield Hold("kept", f"resource-policy: {obj.annotations.get(RESOURCE_POLICY, 'keep').strip()}")
+        yield Hold(hold_rules.KEPT, f"resource-policy: {obj.annotations.get(RESOURCE_POLICY, 'keep').strip()}")
     if candidate.in_manifest:  # --uninstall is the consent
         return
-    if candidate.has("history"):
-        yield Hold("history", "Helm's record of the release")
+    if candidate.is_history:
+        yield Hold(hold_rules.HISTORY, "Helm's record of the release")
     if obj.kind == kinds.CRD:
-        yield Hold("crds", candidate.best.detail)
+        yield Hold(hold_rules.CRDS, candidate.best.detail)
     if obj.kind == kinds.NAMESPACE:
-        yield Hold("namespace", candidate.best.detail)
-    yield from _data(inquiry, candidate)
+        yield Hold(hold_rules.NAMESPACE, candidate.best.detail)
+    yield from _data(planning, candidate)
     note = Note.on(obj)
     for name in note.classes if note else ():
         if name != "likely":  # the evidence carries that one, since better evidence may outrank it
-            yield Hold(name if name in CLASSES else "noted", f"noted as {name}")
+            yield Hold(
+                next((each for each in hold_rules.CLASSES if each.name == name), hold_rules.NOTED), f"noted as {name}"
+            )
 
 
 def is_kept(candidate: Candidate) -> bool:
@@ -43,22 +45,22 @@ def is_kept(candidate: Candidate) -> bool:
     note = Note.on(obj)
     if RESOURCE_POLICY in obj.annotations or (note and "kept" in note.classes):
         return True
-    declared = (subject.dropped_by_ref.get(obj.ref) for subject in candidate.subjects)
+    declared = (release.dropped_by_ref.get(obj.ref) for release in candidate.releases)
     return any(declarations[0].document.is_kept for declarations in declared if declarations)
 
 
-def _data(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
+def _data(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     obj = candidate.obj
     if obj.kind in kinds.STORED_DATA:
-        yield Hold("data", f"{candidate.best.detail}, and holds data")
+        yield Hold(hold_rules.DATA, f"{candidate.best.detail}, and holds data")
     if obj.kind == kinds.SECRET:
-        inquiry.view.objects(kinds.CLAIM, obj.namespace)
-        for claim in claims_by_secret(inquiry).get(obj.ref, {}).values():
-            yield Hold("data", f"the data on {claim.ref.label(obj.namespace)} needs it", claim)
+        planning.view.objects(kinds.CLAIM, obj.namespace)
+        for claim in claims_by_secret(planning).get(obj.ref, {}).values():
+            yield Hold(hold_rules.DATA, f"the data on {claim.ref.label(obj.namespace)} needs it", claim)
     if is_kept(candidate):
         return
-    if obj.kind == kinds.SERVICE and text(inquiry.view.body(obj), "spec", "type") == "LoadBalancer":
-        yield Hold("data", "it stands for a load balancer and its address")
+    if obj.kind == kinds.SERVICE and text(planning.view.body(obj), "spec", "type") == "LoadBalancer":
+        yield Hold(hold_rules.DATA, "it stands for a load balancer and its address")
     finalizers = [name for name in obj.finalizers if name not in _GARBAGE_COLLECTORS]
     if obj.kind.is_custom and finalizers:
-        yield Hold("data", f"its finalizer {finalizers[0]} may delete something outside the cluster")
+        yield Hold(hold_rules.DATA, f"its finalizer {finalizers[0]} may delete something outside the cluster")

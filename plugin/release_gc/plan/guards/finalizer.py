@@ -4,30 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from release_gc.model import kinds
+from release_gc.model import hold_rules, kinds
 from release_gc.model.fields import content, strings_in, text
 from release_gc.model.objects import Obj
 from release_gc.plan.facts.finalizers import api_groups_of, matching_finalizers
 from release_gc.plan.facts.references import references
-from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.findings import Candidate, Hold
+from release_gc.plan.planning import Planning
 from release_gc.plan.view import Blind
 
 
-def check(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
-    obj, patterns = candidate.obj, inquiry.request.finalizers
+def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
+    obj, patterns = candidate.obj, planning.request.finalizers
     if not obj.deleted:
         return
     chosen = matching_finalizers(obj, patterns)
     for finalizer in chosen:
-        for user in (*_pods_using(inquiry, obj), *_named_by(inquiry, obj, finalizer)):
-            yield Hold("protected", f"{finalizer} still protects it: {user.ref.label(obj.namespace)} uses it")
+        for user in (*_pods_using(planning, obj), *_named_by(planning, obj, finalizer)):
+            yield Hold(hold_rules.PROTECTED, f"{finalizer} still protects it: {user.ref.label(obj.namespace)} uses it")
     awaited = obj.kind == kinds.NAMESPACE and patterns
     if not chosen and not candidate.best.is_leftover and not awaited:
-        yield Hold("finalizer", "its deletion has not finished")
+        yield Hold(hold_rules.FINALIZER, "its deletion has not finished")
 
 
-def _pods_using(inquiry: Inquiry, obj: Obj) -> Iterator[Obj]:
-    view = inquiry.view
+def _pods_using(planning: Planning, obj: Obj) -> Iterator[Obj]:
+    view = planning.view
     if obj.kind.is_custom or obj.kind in (*kinds.WORKLOADS, kinds.NAMESPACE):
         return
     targets = {obj.ref}
@@ -39,9 +40,9 @@ def _pods_using(inquiry: Inquiry, obj: Obj) -> Iterator[Obj]:
             yield pod
 
 
-def _named_by(inquiry: Inquiry, obj: Obj, finalizer: str) -> Iterator[Obj]:
+def _named_by(planning: Planning, obj: Obj, finalizer: str) -> Iterator[Obj]:
     """An attachment, say, that a storage driver's finalizer waits for."""
-    view = inquiry.view
+    view = planning.view
     groups = api_groups_of(view.catalog, finalizer)
     for group in groups & view.catalog.silent.keys():
         raise Blind(f"API {group}", view.catalog.silent[group])

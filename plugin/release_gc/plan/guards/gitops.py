@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from release_gc.model import hold_rules
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import Ref
-from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.findings import Candidate, Hold
+from release_gc.plan.planning import Planning
 
 _HELM_RELEASE = Kind("helm.toolkit.fluxcd.io", "HelmRelease")
 
 
-def check(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
+def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     obj = candidate.obj
     tracking = obj.annotations.get("argocd.argoproj.io/tracking-id") or obj.labels.get("argocd.argoproj.io/instance")
     # With label tracking, Argo CD leaves only the common instance label and its field manager.
     applied = any(manager.name in ("argocd-controller", "argocd-application-controller") for manager in obj.managers)
     if application := (tracking or (obj.labels.get("app.kubernetes.io/instance") if applied else "")):
-        yield Hold("gitops", f"Argo CD manages it, as application {application.partition(':')[0]}")
+        yield Hold(hold_rules.GITOPS, f"Argo CD manages it, as application {application.partition(':')[0]}")
     if kustomization := obj.labels.get("kustomize.toolkit.fluxcd.io/name"):
-        yield Hold("gitops", f"Flux manages it, through Kustomization/{kustomization}")
+        yield Hold(hold_rules.GITOPS, f"Flux manages it, through Kustomization/{kustomization}")
     if name := obj.labels.get("helm.toolkit.fluxcd.io/name"):
         ref = Ref(_HELM_RELEASE, obj.labels.get("helm.toolkit.fluxcd.io/namespace", ""), name)
-        if any(each.name == name for each in inquiry.view.objects(ref.kind, ref.namespace)):
-            yield Hold("gitops", f"Flux manages it, through {ref}")
+        if any(each.name == name for each in planning.view.objects(ref.kind, ref.namespace)):
+            yield Hold(hold_rules.GITOPS, f"Flux manages it, through {ref}")

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from release_gc.model import hold_rules
 from release_gc.plan.facts.system import is_system
-from release_gc.plan.inquiry import Candidate, Hold, Inquiry
+from release_gc.plan.findings import Candidate, Hold
+from release_gc.plan.planning import Planning
 
 
-def check(inquiry: Inquiry, candidate: Candidate) -> Iterator[Hold]:
+def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     if is_system(candidate.obj):
-        yield Hold("system", "it is Kubernetes' own")
+        yield Hold(hold_rules.SYSTEM, "it is Kubernetes' own")

@@ -28,11 +28,11 @@ class Declaration(NamedTuple):
         return f"revision {self.revision}" if self.revision else "the --from file"
 
 
-class Subject:
+class ScopedRelease:
     def __init__(
         self, release_id: ReleaseId, release: Release | None, catalog: Catalog, supplied: Supplied, uninstall: bool
     ) -> None:
-        self.id, self.release = release_id, release
+        self.id, self.stored = release_id, release
         self._catalog, self._supplied, self._uninstall = catalog, supplied, uninstall
         lives = release is not None and release.state is not State.UNINSTALLED
         self.to_uninstall = lives and uninstall
@@ -40,23 +40,23 @@ class Subject:
 
     @cached_property
     def revisions(self) -> list[Revision]:
-        stored = self.release.revisions if self.release else []
+        stored = self.stored.revisions if self.stored else []
         numbers = {revision.number for revision in stored}
         saved = [each for each in self._supplied.revisions if each.release == self.id and each.number not in numbers]
         return sorted([*stored, *saved], key=lambda each: each.number)
 
     @cached_property
     def lifetime(self) -> Lifetime:
-        return Lifetime.of(self.release.revisions if self.release else self.revisions)
+        return Lifetime.of(self.stored.revisions if self.stored else self.revisions)
 
     @property
     def has_whole_history(self) -> bool:
-        return self.release is not None and self.release.revisions[0].number == 1
+        return self.stored is not None and self.stored.revisions[0].number == 1
 
     @cached_property
     def needed(self) -> dict[Ref, Document]:
         """What an installed release still declares."""
-        current = self.release.current if self.release and self.installed else []
+        current = self.stored.current if self.stored and self.installed else []
         return {self.place(entry.document): entry.document for revision in current for entry in revision.entries}
 
     @cached_property
@@ -83,7 +83,7 @@ class Subject:
     @cached_property
     def doomed(self) -> frozenset[Ref]:
         """What `helm uninstall` deletes."""
-        newest = self.release.newest if self.release and self._uninstall else None
+        newest = self.stored.newest if self.stored and self._uninstall else None
         documents = (entry.document for entry in newest.entries if entry.role is Role.MANIFEST) if newest else ()
         return frozenset(self.place(document) for document in documents if not document.helm_keeps)
 
