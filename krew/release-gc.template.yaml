@@ -4,6 +4,7 @@ metadata:
   name: release-gc
 spec:
   version: v${version}
+  homepage: ${homepage}
   shortDescription: Find and remove what a Helm release left behind
   description: |
     Shows the hooks, kept objects, CRDs, webhooks, Leases and claims that a

@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,11 +14,17 @@ from tools.project import DIST, ROOT, ZIPAPP, version
 # They keep their places, so that one plugin.yaml serves a checkout and the archive.
 HELM_FILES = ["plugin.yaml", "completion.yaml", "plugin.complete", "plugin/install.sh", "dist/release-gc.pyz",
               "LICENSE"]
+HELM_FOLDER = "helm-release-gc"
 
 
 def build_helm_archive(number: str) -> Path:
-    target = DIST / f"helm-release-gc-{number}.tgz"
-    archives.write_tarball(target, {name: ROOT / name for name in HELM_FILES})
+    """It holds each file twice.
+
+    From a URL Helm 3 looks at the top, and from a file Helm 4 looks in a folder that is named as the file is.
+    """
+    target = DIST / f"{HELM_FOLDER}-{number}.tgz"
+    files = {folder + name: ROOT / name for folder in ("", f"{HELM_FOLDER}/") for name in HELM_FILES}
+    archives.write_tarball(target, files)
     return target
 
 
@@ -35,9 +42,12 @@ def write_checksums(packages: list[Path]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--download-url", default="", help="the address of the folder where dist/ will be published")
-    download_url = parser.parse_args().download_url
+    # make exports the variables of its command line.
+    parser.add_argument("--homepage", default=os.environ.get("HOMEPAGE", ""), help="the project's address, for krew")
+    options = parser.parse_args()
     number = version()
-    write_checksums([ZIPAPP, *krew.build(number, download_url), build_helm_archive(number), build_wheel(number)])
+    for_krew = krew.build(number, options.download_url, options.homepage)
+    write_checksums([ZIPAPP, *for_krew, build_helm_archive(number), build_wheel(number)])
 
 
 if __name__ == "__main__":

@@ -44,8 +44,10 @@ def test_every_package_has_the_same_version(dist):
     assert yaml.safe_load((dist / "release-gc.yaml").read_text())["spec"]["version"] == f"v{__version__}"
 
 
-def test_the_download_address_is_a_parameter(tmp_path):
-    built = make_dist(copy_source(tmp_path / "checkout"), "DOWNLOAD_URL=https://downloads.test/v1/")
+def test_the_download_address_and_the_homepage_are_parameters(tmp_path):
+    built = make_dist(copy_source(tmp_path / "checkout"), "DOWNLOAD_URL=https://downloads.test/v1/",
+                      "HOMEPAGE=https://project.test/release-gc")
 
-    (platform,) = yaml.safe_load((built / "release-gc.yaml").read_text())["spec"]["platforms"]
-    assert platform["uri"] == "https://downloads.test/v1/release-gc.tar.gz"
+    spec = yaml.safe_load((built / "release-gc.yaml").read_text())["spec"]
+    assert spec["platforms"][0]["uri"] == "https://downloads.test/v1/release-gc.tar.gz"
+    assert spec["homepage"] == "https://project.test/release-gc"

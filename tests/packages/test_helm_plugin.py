@@ -9,7 +9,7 @@ import yaml
 
 from release_gc import __version__
 from tests.harness.shell import REPOSITORY, Shell, tool_command
-from tests.harness.toolchain import NEWEST_PYTHON, OLDEST_PYTHON
+from tests.harness.toolchain import NEWEST_PYTHON, OLDEST_PYTHON, TOOLCHAINS, fetch
 from tests.packages.support import (
     assert_completes,
     assert_removes_a_leftover,
@@ -45,6 +45,20 @@ def test_the_archive_installs_and_completes(scene, archive_url):
     assert "helm release-gc" in scene.helm("release-gc", "--help").stdout
     assert_removes_a_leftover(scene, "helm", "release-gc")
     assert_completes(scene, "helm")
+
+
+@pytest.mark.parametrize("tools", TOOLCHAINS.values(), ids=TOOLCHAINS)
+def test_the_manuals_steps_install_the_archive_from_a_file(tools, dist, tmp_path):
+    manual = (REPOSITORY / "docs" / "install.md").read_text()
+    steps = re.search(rf"# Helm {tools.helm_major}\n(.+?)\n(?:\n|```)", manual, re.DOTALL)[1]
+    shell = Shell(tmp_path, [fetch("python", NEWEST_PYTHON), *tools.client_folders()])
+    (tmp_path / "dist").symlink_to(dist)
+
+    shell.run("sh", "-ec", steps.replace("VERSION", __version__))
+
+    assert __version__ in shell.run("helm", "release-gc", "--version").stdout
+    shell.run("helm", "plugin", "uninstall", "release-gc")
+    assert "release-gc" not in shell.run("helm", "plugin", "list").stdout
 
 
 def test_a_folder_installs(scene, checkout):
