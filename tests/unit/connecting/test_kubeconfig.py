@@ -1,62 +1,17 @@
 """Which cluster, user and route a kubeconfig leads to. No server is needed for that."""
 
-import base64
 import json
-import os
-import sys
 
 import pytest
 import yaml
 
-from release_gc.kube import sources
 from release_gc.kube.credentials import Credentials
 from release_gc.kube.kubeconfig import load_connection
 from release_gc.kube.proxies import proxy_from_environment
+from release_gc.kube.transport import open_pool
 from release_gc.model.errors import Refusal
 from release_gc.model.settings import ConnectionFlags
-
-CALLERS_OWN = ("KUBECONFIG", "POD_NAMESPACE")
-
-
-@pytest.fixture(autouse=True)
-def inside_a_pod(tmp_path, monkeypatch):
-    """So that a wrong fallback has somewhere to go. None of the caller's settings are left."""
-    for name in [name for name in os.environ if name.upper().endswith("_PROXY") or name in CALLERS_OWN]:
-        monkeypatch.delenv(name)
-    for name, value in {"HOME": tmp_path, "KUBERNETES_SERVICE_HOST": "::1", "KUBERNETES_SERVICE_PORT": 443}.items():
-        monkeypatch.setenv(name, str(value))
-    (tmp_path / "token").write_text("of-the-pod")
-    (tmp_path / "ca.crt").write_text("its authority")
-    monkeypatch.setattr(sources, "SERVICE_ACCOUNT_FOLDER", tmp_path)
-
-
-@pytest.fixture
-def load(tmp_path, monkeypatch):
-    def load(*configs, **flags):
-        paths = [tmp_path / f"config-{index}" for index in range(len(configs))]
-        for path, each in zip(paths, configs):
-            path.write_text(each if isinstance(each, str) else yaml.safe_dump(each))
-        monkeypatch.setenv("KUBECONFIG", os.pathsep.join(map(str, paths)))
-        return load_connection(ConnectionFlags(**flags))
-    return load
-
-
-def config(name, user=None, server=None, **context):
-    return {"current-context": name,
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name, **context}}],
-            "clusters": [{"name": name, "cluster": {"server": server or f"https://{name}.test"}}],
-            "users": [{"name": name, "user": user or {"token": f"token-of-{name}"}}]}
-
-
-def oidc(expires):
-    claims = base64.urlsafe_b64encode(json.dumps({"exp": expires}).encode()).decode().rstrip("=")
-    settings = {"id-token": f"e30.{claims}.c2ln", "refresh-token": "once", "client-id": "kubectl",
-                "client-secret": "", "idp-issuer-url": "https://issuer.test"}
-    return {"auth-provider": {"name": "oidc", "config": settings}}
-
-
-def plugin(code, **fields):
-    return {"exec": {"command": sys.executable, "args": ["-c", code], **fields}}
+from tests.unit.connecting.kubeconfigs import config, oidc, plugin
 
 
 def test_the_first_file_wins_both_the_current_context_and_a_name(load):
@@ -113,6 +68,41 @@ def test_a_token_flag_replaces_the_users_other_credentials(load):
     assert "given" not in repr(connection)
 
 
+def test_a_pods_namespace_is_the_default_as_for_kubectl(load, tmp_path, monkeypatch):
+    (tmp_path / "namespace").write_text("of-the-account\n")
+    assert load_connection(ConnectionFlags()).namespace == "of-the-account"
+    monkeypatch.setenv("POD_NAMESPACE", "of-the-pod")
+    assert load_connection(ConnectionFlags()).namespace == load(config("staging")).namespace == "of-the-pod"
+    assert load(config("staging", namespace="default")).namespace == "default"
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST")
+    assert load(config("staging")).namespace == "default"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_kubeconfig_saved_on_windows_is_read(tmp_path, encoding):
+    (tmp_path / "a:b").write_bytes(yaml.safe_dump(config("staging")).replace("\n", "\r\n").encode(encoding))
+    assert load_connection(ConnectionFlags(kubeconfig=str(tmp_path / "a:b"))).server == "https://staging.test"
+
+
+def test_a_token_stands_in_for_a_missing_token_file(load):
+    user = {"token": "written", "tokenFile": "absent"}
+    assert Credentials(load(config("staging", user))).current().authorization == "Bearer written"
+
+
+@pytest.mark.parametrize(("user", "complaint"), [
+    ({"tokenFile": "absent"}, "No such file.*absent"),
+    ({"client-certificate": "absent"}, "does not exist.*absent"),
+    ({"client-key-data": "hunter2hunter"}, "not base64$"),
+    ({"token": "hunter\n2"}, "line break"),
+    ({"client-certificate-data": "aHVudGVy", "client-key-data": "aHVudGVy"}, "certificate or key .* cannot be used"),
+])
+def test_credentials_that_cannot_be_used_are_refused_and_not_quoted(load, user, complaint):
+    connection = load(config("staging", user))
+    with pytest.raises(Refusal, match=complaint) as refusal:
+        open_pool(connection, Credentials(connection).current().configuration)
+    assert "hunter" not in str(refusal.value)
+
+
 def test_a_rotated_token_file_is_read_again(load, tmp_path):
     credentials = Credentials(load(config("staging", {"tokenFile": "token"})))
     (tmp_path / "token").write_text("rotated\n")
@@ -161,6 +151,13 @@ def test_an_exec_plugins_expired_token_is_renewed_once_before_use(load):
     ("https://api.cluster.test", "*", False),
     ("https://192.0.2.7", "192.0.2.0/24", False),
     ("https://192.0.2.7", "198.51.100.0/24", True),
+    ("https://[2001:db8::7]:6443", "2001:db8::7", False),
+    ("https://[2001:db8::7]:6443", "other.test,2001:DB8:0::7", False),
+    ("https://[2001:db8::7]:6443", "[2001:db8::7]:6443", False),
+    ("https://[2001:db8::7]:6443", "[2001:db8::7]:443", True),
+    ("https://[2001:db8::7]:6443", "2001:db8::/32", False),
+    ("https://[2001:db8::7]:6443", "2001:db8::7:6443", True),
+    ("https://[2001:db8::443]", "2001:db8::443", False),
     ("https://127.0.0.1:6443", "", False),
     ("http://api.cluster.test", "", False),
 ])
