@@ -78,6 +78,8 @@ def test_an_error_names_the_file_and_the_line(read, mistake, end):
     (ONE.replace("apiVersion: ", "apiVersion:\xa0"), "no-break space"),
     ('{\n  // why\n  "kind": "Pod"\n}', "JSON has no comments"),
     (ONE.replace("one", "{{ .Release.Name }}"), "helm template"),
+    (ONE.replace("  name", "\tname") + "\tmore: x\n", "not tabs"),
+    (f"WARNING: the kubeconfig is readable. Location: here\n{YAML}", "Helm's log"),
 ])
 def test_an_error_names_a_usual_cause(read, content, cause):
     with pytest.raises(Refusal, match=cause):

@@ -7,6 +7,7 @@ import pytest
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.heads import read_head
 from release_gc.helm.manifests import Document, ManifestReader, read_fully, split
+from release_gc.helm.mentions import may_mention
 from release_gc.helm.release import Hook, Revision
 from release_gc.text.limits import Allowance
 from tests.unit.fuzzing import damaged
@@ -75,3 +76,11 @@ def test_hooks_and_crds_are_searched_too_and_strangers_are_not_mentioned(others)
     stored = revision("name: one", (Hook("name: two", (), False),), ('{"name":"three"}',))
     found = [name for name in ("one", "two", "three", "four") if stored.may_mention(others | {name})]
     assert found == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize("others", [frozenset(), STRANGERS], ids=["few", "many"])
+@pytest.mark.parametrize("name", ["web", "web.v1", "system:web", "web[prod]", "é"])
+@pytest.mark.parametrize("value", ["apps/{}", "--flag={}", "http://{}:80/x", "{}.apps.svc", '"one\\n{}"'])
+def test_a_name_is_mentioned_inside_a_longer_value(others, name, value):
+    assert may_mention(f"a: {value.format(name)}", others | {name})
+    assert not may_mention(f"a: {value.format('other')}", others | {name.replace("é", "other.v2")})

@@ -28,6 +28,8 @@ FORMS = {
     "report": report().encode(),
     "PowerShell": report().replace("\n", "\r\n").encode("utf-16"),
     "with its log": f'level=DEBUG msg="Chart path"\ninstall.go:225: [debug] version: ""\n\n{report()}'.encode(),
+    "in colour": report(namespace="\x1b[36mapps\x1b[0m").encode(),
+    "pasted": report().replace("shop\n", "shop  \n \n").encode(),
     "rehearsed in another namespace": report(namespace="default").encode(),
     "among others": (report("till", declared="a") + report(namespace="test", declared="b") + report()).encode(),
     "after plain manifests": (manifest("seed") + report(hooks=False)).encode(),

@@ -20,6 +20,8 @@ _OBJECT_KEY = re.compile(r"^(apiVersion|kind|metadata):", re.MULTILINE)
 _USUAL_CAUSES = (
     ("^```", "take out the Markdown fence"),
     ("\xa0", "there is a no-break space, as in text from a web page"),
+    ("^ *\t", "YAML is indented with spaces, not tabs"),
+    (r"^(WARNING: |level=|\w+\.go:\d+: )", "this is Helm's log; save its standard output alone"),
     ("^ *//", "JSON has no comments"),
     (r"\{\{", "render a chart's templates with helm template first"),
 )

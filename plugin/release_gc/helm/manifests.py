@@ -19,8 +19,10 @@ from release_gc.text.documents import JSON_READER, load_yaml
 from release_gc.text.limits import Allowance
 
 MOST_DOCUMENTS = 50_000
+MOST_CHARACTERS = 8 << 20  # in one document; the API server takes no object over 3 MiB
 _LONGEST_NAME = 4096
-_STEPS_A_DOCUMENT = 20
+_STEPS_A_DOCUMENT = 30
+_STEPS_AN_ENTRY = 10  # the rules look at a document in every revision that has it
 _SEPARATOR = re.compile(r"\n---(?=\s|$)")
 _END = re.compile(r"\n\.\.\.(?=\s|$)")
 _CONTENT_LINE = re.compile(r"\n[^\S\n]*[^\s#%]")
@@ -50,7 +52,7 @@ class Document:
     def body(self) -> Json:
         """Empty where only the head can be read. A guard must then take the object to use anything it may mention."""
         try:
-            return mapping(load_yaml(self._source, self._steps))
+            return mapping(parse(self._source, steps=self._steps)[0])
         except ManifestError:
             return {}
 
@@ -93,10 +95,14 @@ class ManifestReader:
             found += self._documents[source]
             if len(found) > MOST_DOCUMENTS:
                 raise ManifestError(f"more than {MOST_DOCUMENTS} documents", line)
+        self.budget.steps.spend(_STEPS_AN_ENTRY * len(found))
         return found
 
     def _read_new(self, source: str, line: int) -> list[Document]:
+        if len(source) > MOST_CHARACTERS:
+            raise ManifestError(f"a document over {MOST_CHARACTERS >> 20} MiB", line)
         steps = self.budget.steps
+        steps.spend(len(source) // 32)
         # Aliases are expanded now, so that a bomb refuses its release and does not just hide one body.
         head = None if _ANCHOR.search(source) and _ALIAS.search(source) else read_head(source, steps)
         documents = [Document(head, source, steps=steps)] if head else read_fully(source, line, steps)
@@ -133,7 +139,9 @@ def parse(source: str, line: int = 1, steps: Allowance | None = None) -> list[An
     steps = steps or Allowance()
     try:
         values = _json_values(source, steps) if source.lstrip().startswith(("{", "[")) else None
-        return [load_yaml(source, steps)] if values is None else values
+        values = [load_yaml(source, steps)] if values is None else values
+        steps.spend_on_walking(values)
+        return values
     except RecursionError:
         raise ManifestError("nested too deeply", line) from None
     except ManifestError as error:
@@ -170,11 +178,11 @@ def _json_values(source: str, steps: Allowance) -> list[Any] | None:
     values, position = [], 0
     try:
         while position < len(source):
+            steps.spend(4)
             if (skipped := _BEFORE_JSON.match(source, position)) and skipped[0]:
                 position = skipped.end()
                 continue
             value, position = JSON_READER.raw_decode(source, position)
-            steps.spend_on_walking(value)
             values.append(value)
     except ValueError:
         return None

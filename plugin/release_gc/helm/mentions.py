@@ -1,15 +1,17 @@
-"""Whether YAML may hold one of some names, without parsing it. It errs towards yes."""
+"""Whether YAML may hold one of some names, without parsing it. It errs towards yes.
+
+A name counts inside a longer value too, as in `apps/NAME`, `--flag=NAME` or `http://NAME.apps.svc:80`.
+"""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-_ODD_BYTES = b"\"',{}[]" + bytes(range(128, 256))
-_BLANK_SEPARATORS = bytes.maketrans(_ODD_BYTES, b" " * len(_ODD_BYTES))
-_LONGEST_NAME = 512
-_PLAIN_NAME = re.compile(rf"[\w.:@-]{{1,{_LONGEST_NAME}}}", re.ASCII)
+_WORDS_ALONE = re.sub(rb"[^\w-]", b" ", bytes(range(256)))
+_SAME_IN_ANY_QUOTES = re.compile(r"[\w.:@-]+")
 _HIDING_ESCAPE = re.compile(r"\\[xuU\r\n\x85\u2028\u2029]")
 _FEW_NAMES = 20  # beyond this, splitting the text once is quicker than searching it for each
 _PIECE = 1 << 18  # as words, a text takes ten times its size
@@ -22,18 +24,37 @@ def may_mention(source: str, names: frozenset[str]) -> bool:
 
 
 def names_in(source: str, names: frozenset[str]) -> Iterator[str]:
-    """Those that the text may spell out, in one pass over it. A name that quoting could change always counts."""
-    plain, odd = _sorted_out(names)
-    yield from odd
-    if len(plain) < _FEW_NAMES:
-        yield from (name for name in map(bytes.decode, plain) if name in source)
-        return
+    """Those that the text spells out, each once, in about one pass over it."""
+    return (name for name in (names if len(names) < _FEW_NAMES else _likely(source, names)) if _is_in(source, name))
+
+
+def _is_in(source: str, name: str) -> bool:
+    if _SAME_IN_ANY_QUOTES.fullmatch(name):
+        return name in source
+    return all(word.decode() in source for word in _words(name))
+
+
+def _likely(source: str, names: frozenset[str]) -> Iterator[str]:
+    """The names whose longest word is a word of the text."""
+    by_word, longest = _by_longest_word(names)
+    yield from by_word.get(b"", ())
+    seen: set[bytes] = set()
     for start in range(0, len(source), _PIECE):
-        piece = source[start : start + _PIECE + _LONGEST_NAME].encode(errors="replace")
-        yield from map(bytes.decode, plain.intersection(piece.translate(_BLANK_SEPARATORS).split()))
+        piece = source[start : start + _PIECE + longest + 2]
+        if "\\" in piece:  # in double quotes, a word may follow an escaped line break
+            piece += " " + piece.replace("\\n", " ").replace("\\t", " ")
+        for word in (by_word.keys() & _words(piece)) - seen:
+            seen.add(word)
+            yield from by_word[word]
 
 
 @lru_cache(maxsize=8)
-def _sorted_out(names: frozenset[str]) -> tuple[frozenset[bytes], frozenset[str]]:
-    odd = frozenset(name for name in names if not _PLAIN_NAME.fullmatch(name))
-    return frozenset(name.encode() for name in names - odd), odd
+def _by_longest_word(names: frozenset[str]) -> tuple[dict[bytes, list[str]], int]:
+    by_word = defaultdict(list)
+    for name in names:
+        by_word[max(_words(name), key=len, default=b"")].append(name)
+    return dict(by_word), max(map(len, by_word))
+
+
+def _words(source: str) -> list[bytes]:
+    return source.encode(errors="replace").translate(_WORDS_ALONE).split()

@@ -11,9 +11,12 @@ from release_gc.helm.go_yaml import ManifestError
 from release_gc.model.fields import Json, mapping, mappings, text
 from release_gc.model.objects import ReleaseId
 
-_HEADER = re.compile(r"^NAME: (\S+) *\n(?:LAST DEPLOYED: .*\n)?NAMESPACE: (\S*) *\nSTATUS: ", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_HEADER = re.compile(
+    r"^NAME: (\S+)(?: .*)?\n\s*(?:LAST DEPLOYED: .*\n\s*)?NAMESPACE: (\S*)(?: .*)?\n\s*STATUS: ", re.MULTILINE
+)
 # A chart's values come first, and may have keys of these names. Its notes come last, and may hold anything.
-_HOOKS = re.compile(r"^HOOKS: *\n+(?=---|MANIFEST:)", re.MULTILINE)
+_HOOKS = re.compile(r"^HOOKS: *\n\s*(?=---|MANIFEST:)", re.MULTILINE)
 _MANIFEST = re.compile(r"^MANIFEST: *$", re.MULTILINE)
 _NOTES = re.compile(r"^NOTES: *$", re.MULTILINE)
 _OBJECT = re.compile(r'^kind:|"kind":', re.MULTILINE)
@@ -26,6 +29,7 @@ class Printed(NamedTuple):
 
 def read_printed(content: str) -> Iterator[Printed]:
     """Plain manifests, and any number of Helm's reports after them."""
+    content = _COLOUR.sub("", content)  # Helm 4 colours its headers
     headers = list(_HEADER.finditer(content))
     before = content[: headers[0].start()] if headers else content
     if not headers or _OBJECT.search(before):  # otherwise it is Helm's log

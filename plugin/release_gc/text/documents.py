@@ -19,11 +19,9 @@ def load_yaml(source: str, allowance: Allowance | None = None) -> Any:
     """The first document of the text, which is the one that Go reads."""
     allowance = allowance or Allowance()
     try:
-        value = quick_yaml.load(source, allowance)
+        return quick_yaml.load(source, allowance)
     except Declined:
-        value = full_yaml.load(source, allowance)
-    allowance.spend_on_walking(value)
-    return value
+        return full_yaml.load(source, allowance)
 
 
 def as_json_and_yaml(value: Any) -> str:

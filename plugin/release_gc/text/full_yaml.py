@@ -146,7 +146,7 @@ def load(source: str, allowance: Allowance) -> Any:
     """The first document."""
     if len(source) > MOST_SLOW_CHARACTERS:
         raise TextError("a YAML document over 3 MiB that is slow to read; save it as JSON, or as several documents")
-    allowance.spend(len(source))
+    allowance.spend(2 * len(source))
     try:
         loader = _Loader(source, allowance)
     except yaml.reader.ReaderError as error:

@@ -40,11 +40,11 @@ class Allowance:
         else:
             raise TextError("it takes far more work to read than a release of its size")
 
-    def spend_on_walking(self, value: Any) -> None:
+    def spend_on_walking(self, values: list[Any]) -> None:
         """The rules will visit every value, with the keys that lead to it, and search every string."""
         if self._amount == float("inf"):
             return
-        pending = [([value], 0, 0)]
+        pending: list[tuple[Any, int, int]] = [(values, 0, 0)]
         while pending:
             collection, depth, path = pending.pop()
             if depth > DEEPEST:
