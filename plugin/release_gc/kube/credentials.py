@@ -6,6 +6,7 @@ import copy
 import os
 import threading
 import time
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -87,6 +88,8 @@ def _load(connection: Connection, user: Json) -> tuple[Any, bytes]:
     unwanted = _AUTHORITY_KEYS if cluster.get("insecure-skip-tls-verify") else ()
     config["clusters"][0]["cluster"] = {key: value for key, value in cluster.items() if value and key not in unwanted}
     configuration = library.Configuration()
+    if hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd"):
+        library.kube_config._create_temp_file_with_content = _file_in_memory
     try:
         library.KubeConfigLoader(config).load_and_set(configuration)
         return configuration, Path(configuration.cert_file).read_bytes() if configuration.cert_file else b""
@@ -96,6 +99,14 @@ def _load(connection: Connection, user: Json) -> tuple[Any, bytes]:
         told = isinstance(error, (OSError, library.ConfigException))
         cause = error if told else "a token file is not text, or a certificate or key is not base64"
         raise Refusal(f'cannot use the credentials of context "{connection.context}": {cause}') from None
+
+
+@cache
+def _file_in_memory(content: bytes, folder: str | None, force_recreate: bool) -> str:
+    """The library's temporary files need a writable folder, and leave the private key in it if we are killed."""
+    descriptor = vars(os)["memfd_create"]("kubeconfig")
+    os.write(descriptor, content)
+    return f"/proc/self/fd/{descriptor}"
 
 
 def _no_valid_token(user: Json) -> Refusal:

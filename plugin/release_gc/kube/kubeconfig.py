@@ -59,6 +59,8 @@ def load_connection(flags: ConnectionFlags) -> Connection:
     cluster, user = _override_cluster(cluster, flags), _override_user(user, flags)
     if not text(cluster, "server"):
         raise Refusal(f'context "{name}" names no server; mend the kubeconfig, or pass --server')
+    if cluster.get("insecure-skip-tls-verify") not in (None, True, False):  # a quoted "false" would count as true
+        raise Refusal("the kubeconfig's insecure-skip-tls-verify is neither true nor false; take off its quotes")
     if flags.server or flags.cluster:  # the plan's heading must not suggest the context's own cluster
         name = f"{name} at {cluster['server']}" if name else cluster["server"]
     return Connection(name, name_in(context, "namespace") or default_namespace(), cluster, user, flags, is_current)

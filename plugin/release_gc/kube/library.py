@@ -49,7 +49,7 @@ from kubernetes.client.configuration import Configuration
 _client.Configuration = Configuration
 
 from kubernetes.client.rest import RESTClientObject
-from kubernetes.config import ConfigException
+from kubernetes.config import ConfigException, kube_config
 from kubernetes.config.incluster_config import InClusterConfigLoader
 from kubernetes.config.kube_config import ConfigNode, KubeConfigLoader, KubeConfigMerger
 
@@ -61,4 +61,5 @@ __all__ = [
     "KubeConfigLoader",
     "KubeConfigMerger",
     "RESTClientObject",
+    "kube_config",
 ]

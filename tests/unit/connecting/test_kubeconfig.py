@@ -39,6 +39,8 @@ def test_the_home_folders_kubeconfig_comes_before_the_pods_account(tmp_path):
     ({"current-context": 2024}, {}, "current-context is not text"),
     (config("staging", namespace=123), {}, "namespace is not text"),
     ({"clusters": []}, {}, 'no cluster "staging"'),
+    ({"clusters": [{"name": "staging", "cluster": {"server": "a.test", "insecure-skip-tls-verify": "false"}}]}, {},
+     "neither true nor false"),
     ({"users": None}, {}, 'no user "staging"'),
     ({}, {"kubeconfig": "absent"}, "cannot read the kubeconfig absent"),
 ])

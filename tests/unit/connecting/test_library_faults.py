@@ -124,6 +124,19 @@ def test_it_never_reads_a_token_file_again(load, tmp_path):
     assert credentials.renew(credentials.current()).authorization == "Bearer rotated"
 
 
+@pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="there the library's files are used")
+def test_it_leaves_the_private_key_on_disk_when_it_is_killed(load, tmp_path, monkeypatch):
+    load(config("staging", {"client-key-data": base64.b64encode(b"private").decode()}))
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    ours = ("from release_gc.kube import credentials, kubeconfig as k; "
+            "credentials.Credentials(k.load_connection(k.ConnectionFlags()))")
+    its = "from release_gc.kube import library; library.kube_config.load_kube_config()"
+    for code, left in ((ours, []), (its, ["private"])):
+        assert in_a_new_python(f"import os; {code}; print('loaded', flush=True); os._exit(9)") == "loaded\n"
+        assert [path.read_text() for path in (tmp_path / "scratch").iterdir()] == left
+
+
 def test_it_would_spend_an_oidc_refresh_token(load, monkeypatch):
     asked = []
 
