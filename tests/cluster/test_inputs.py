@@ -28,3 +28,16 @@ def test_any_text_in_a_companion_arrives_unchanged(scene):
     (scene.folder / "motd.json").write_text(json.dumps({**config_map("motd"), "data": data}))
     scene.run("shop", "--upgrade", scene.chart([config_map("settings")]), "--apply", "motd.json", "--yes")
     assert scene.get("ConfigMap", "motd")["data"] == data
+
+
+@pytest.mark.one_helm
+def test_a_tenants_bombs_refuse_only_their_own_releases(scene):
+    scene.install("shop", [config_map("seed", annotations=hook("pre-install"))])
+    scene.uninstall("shop", "--keep-history")
+    aliases = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30))
+    for name, bomb in {"comments": "#\n" * 2_000_000, "aliases": aliases}.items():
+        ns = scene.namespace(name)
+        scene.install(name, [config_map("settings")], ns=ns)
+        scene.edit_revision(name, 1, lambda record, bomb=bomb: record.update(manifest=record["manifest"] + bomb), ns)
+    result = scene.gc("-A", "--yes", removes=["ConfigMap/seed"], status=1)
+    assert all(f"sh.helm.release.v1.{name}.v1" in result.stderr for name in ("comments", "aliases"))

@@ -65,7 +65,7 @@ def test_many_small_bombs_share_one_reserve_that_other_namespaces_do_not(read, m
 
 
 def test_revisions_that_differ_cannot_fill_the_memory(read, monkeypatch):
-    monkeypatch.setattr(budget, "MOST_KEPT", 3 << 20)
+    monkeypatch.setattr(budget, "KEPT_RESERVE", 3 << 20)
     assert all(read(PADDED) for _ in range(5))
     with pytest.raises(RecordError, match="far more to read"):
         for number in range(5):
@@ -73,8 +73,8 @@ def test_revisions_that_differ_cannot_fill_the_memory(read, monkeypatch):
 
 
 def test_a_large_ordinary_release_needs_no_reserve(read, monkeypatch):
-    monkeypatch.setattr(budget, "STEPS_RESERVE", 0)
-    monkeypatch.setattr(budget, "INFLATED_RESERVE", 0)
+    for reserve in ("STEPS_RESERVE", "INFLATED_RESERVE", "KEPT_RESERVE"):
+        monkeypatch.setattr(budget, reserve, 0)
     revision = read("---\n".join(manifest(f"part-{n**7:x}") + f"data:\n  key: k{n**23:x}\n" for n in range(500)))
     assert len(revision.entries) == 500 and all(entry.document.body["data"] for entry in revision.entries)
 

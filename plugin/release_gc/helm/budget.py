@@ -13,7 +13,8 @@ INFLATED_RESERVE = 128 << 20
 STEPS_A_RECORD = 20_000
 STEPS_A_BYTE = 3
 STEPS_RESERVE = 2_000_000
-MOST_KEPT = 256 << 20
+KEPT_A_BYTE = 40  # one emoji makes Python hold a whole text at four bytes a character
+KEPT_RESERVE = 128 << 20
 
 
 class Budget:
@@ -21,15 +22,15 @@ class Budget:
 
     def __init__(self) -> None:
         self.inflating, self.steps, self.keeping = Allowance(), Allowance(), Allowance()
-        self._reserves: dict[str, tuple[Allowance, Allowance]] = {}
+        self._reserves: dict[str, list[Allowance]] = {}
 
     def of_release(self, namespace: str) -> Budget:
-        reserves = self._reserves.setdefault(namespace, (Allowance(INFLATED_RESERVE), Allowance(STEPS_RESERVE)))
-        budget = Budget()
-        budget.inflating, budget.steps = (Allowance(0, reserve) for reserve in reserves)
-        budget.keeping = Allowance(MOST_KEPT)
+        fresh = [Allowance(amount) for amount in (INFLATED_RESERVE, STEPS_RESERVE, KEPT_RESERVE)]
+        reserves, budget = self._reserves.setdefault(namespace, fresh), Budget()
+        budget.inflating, budget.steps, budget.keeping = (Allowance(0, reserve) for reserve in reserves)
         return budget
 
     def grant_for(self, stored_bytes: int) -> None:
         self.inflating.grant(INFLATED_A_BYTE * stored_bytes)
         self.steps.grant(STEPS_A_RECORD + STEPS_A_BYTE * stored_bytes)
+        self.keeping.grant(KEPT_A_BYTE * stored_bytes)

@@ -23,10 +23,6 @@ class Allowance:
     def __init__(self, amount: float = float("inf"), reserve: Allowance | None = None) -> None:
         self._amount, self._reserve = amount, reserve
 
-    @property
-    def left(self) -> float:
-        return self._amount + (self._reserve.left if self._reserve else 0)
-
     def grant(self, amount: int) -> None:
         self._amount += amount
 
