@@ -6,9 +6,11 @@ flags:
   - as
   - as-group
   - as-uid
+  - backups
   - best-effort
   - burst-limit
   - certificate-authority
+  - chart
   - check
   - client-certificate
   - client-key
@@ -17,6 +19,7 @@ flags:
   - debug
   - dry-run
   - exclude
+  - exclude-from
   - from
   - h
   - help
@@ -33,7 +36,9 @@ flags:
   - o
   - only
   - output
+  - plan
   - qps
+  - remember
   - remove-finalizer
   - request-timeout
   - restore
@@ -46,5 +51,6 @@ flags:
   - upgrade
   - user
   - version
+  - why
   - "y"
   - "yes"

@@ -64,6 +64,21 @@ def settings(line):
     ("shop --apply a.yaml", "--apply goes with --upgrade"),
     ("shop -- --dry-run", "go with --upgrade"),
     ("shop --upgrade chart -- --kube-context=other", "--kube-context cannot follow --"),
+    ("shop --upgrade chart --only secret/a", "--upgrade cannot be combined with --only"),
+    ("--plan p.json shop", "--plan cannot be combined with NAME: a saved plan has its own scope"),
+    ("--plan p.json -n apps", "--plan cannot be combined with --namespace"),
+    ("--plan p.json --include all", "--plan cannot be combined with --include"),
+    ("--plan - --from -", "standard input"),
+    ("--why secret", "KIND/NAME"),
+    ("shop --why secret/a --uninstall", "--why cannot be combined with --uninstall"),
+    ("--backups --restore last", "--backups cannot be combined with --restore"),
+    ("--restore last --exclude secret/a", "--restore cannot be combined with --exclude"),
+    ("-A --remember --check", "--remember cannot be combined with --check"),
+    ("--chart c", "--chart needs exactly one NAME"),
+    ("shop --chart=--post-renderer", "--chart takes a chart"),
+    ("shop --chart c --from a.yaml", "--chart cannot be combined with --from"),
+    ("shop --chart c --version", "--version needs a value"),
+    ("shop --chart c --version=", "--version is empty"),
 ])
 def test_a_mistake_is_one_line_and_exit_2(run, line, says):
     status, out, err = run(*line.split(" "))
@@ -114,6 +129,25 @@ def test_names_may_stand_between_flags_and_keep_their_order():
 @pytest.mark.parametrize(("value", "on"), [("true", True), ("client", True), ("server", True), ("false", False)])
 def test_a_switch_takes_the_values_that_kubectl_takes(value, on):
     assert settings(f"--dry-run={value}").dry_run is on
+
+
+@pytest.mark.parametrize("flag", ["--chart", "--upgrade"])
+def test_beside_a_chart_the_version_is_the_charts(flag):
+    chosen = settings(f"shop --version 1.2.3 {flag} repo/shop -- --set a=b --kube-version 1.30")
+    assert chosen.names == ("shop",)
+    assert chosen.helm_args == ("--version=1.2.3", "--set", "a=b", "--kube-version", "1.30")
+
+
+@pytest.mark.parametrize(("line", "field", "value"), [
+    ("--restore last --only secret/a", "only", ("secret/a",)),
+    ("shop --upgrade c --include data --exclude-from a.txt", "exclude_from", ("a.txt",)),
+    ("--plan p.json --from a.yaml --yes", "input_files", ("a.yaml", "p.json")),
+    ("--why cm/a -A", "why", "cm/a"),
+    ("shop till --remember --dry-run", "remember", True),
+    ("--backups -o json", "backups", True),
+])
+def test_each_job_takes_the_flags_that_concern_it(line, field, value):
+    assert getattr(settings(line), field) == value
 
 
 def test_the_last_value_of_a_switch_wins():

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from release_gc.cli import flags
-from release_gc.cli.main import program_name
 from release_gc.model.errors import Refusal
 from release_gc.model.plan import CLASSES
 
@@ -57,7 +56,7 @@ def _from_cluster(before: list[str], namespaces: bool) -> set[str]:
     from release_gc.kube.kubeconfig import load_connection
     from release_gc.model.kinds import NAMESPACE
 
-    program = program_name()
+    program = flags.program_name()
     typed = flags.parse(program, [word for word in before if word not in ("-h", "--help", "--version")])
     connection = load_connection(replace(read_connection(program, typed), request_timeout=_SECONDS))
     api = Api(Client(connection, lambda message: None))

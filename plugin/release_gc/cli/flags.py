@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from release_gc import __version__
 from release_gc.model.errors import UsageError
@@ -24,6 +25,10 @@ _EPILOG = """examples:
   %(prog)s shop -n apps --uninstall      uninstall and clean up
   %(prog)s -n apps                       a namespace, even a stuck one
   %(prog)s -A --check                    for a nightly job
+  %(prog)s --why secret/tls -n apps      whose is this?
+  %(prog)s -A --dry-run -o json > p.json save a plan for review,
+  %(prog)s --plan p.json                 and carry out just that
+  %(prog)s --restore last                undo the last run
 
 exit status: 0 done, or nothing to do; 1 an error, or a removal that did not
 finish; 2 wrong usage, or consent is needed; 3 --check found something."""
@@ -48,11 +53,17 @@ FLAGS: dict[str, list[tuple[str, dict[str, Any], str]]] = {
             "also remove: kept, data, crds, namespace, history; all for those five; likely",
         ),
         ("--exclude", _repeated("KIND/NAME"), "spare these, and whatever would take them along; wildcards work"),
-        ("--only", _repeated("KIND/NAME"), "act on nothing else"),
+        ("--exclude-from", _repeated("FILE"), "a file of such patterns, one a line"),
+        ("--only", _repeated("KIND/NAME"), "act on nothing else; also for --restore"),
         (
             "--from",
             _repeated("FILE", dest="sources"),
             "more evidence: manifests, saved release Secrets or a backup; - is stdin",
+        ),
+        (
+            "--chart",
+            _value("CHART"),
+            "more evidence: render the chart that NAME had; --version V picks one, and Helm's arguments follow --",
         ),
         ("--ignore-not-found", _SWITCH, "a NAME with no trace is no error"),
     ],
@@ -65,7 +76,13 @@ FLAGS: dict[str, list[tuple[str, dict[str, Any], str]]] = {
         ("--best-effort", _SWITCH, "go on after failures, list them, and exit 0"),
         ("--remove-finalizer", _repeated("PATTERN"), "release stuck objects from matching finalizers"),
         ("--no-backup", _SWITCH, "run without a backup"),
-        ("--restore", _value("FILE"), "undo a run from its backup"),
+        ("--plan", _value("FILE"), "carry out a plan saved with --dry-run -o json, and nothing else"),
+    ],
+    "other jobs": [
+        ("--why", _value("KIND/NAME"), "say whose one object is, and what holds it"),
+        ("--remember", _SWITCH, "store what each release has, for after a plain helm uninstall"),
+        ("--backups", _SWITCH, "list the backups"),
+        ("--restore", _value("FILE"), "undo a run from its backup; last is this cluster's newest"),
     ],
     "uninstall and upgrade": [
         ("--uninstall", _SWITCH, "uninstall first, then remove the leftovers and the history"),
@@ -118,9 +135,13 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}; see {self.prog} --help")
 
 
+def program_name() -> str:
+    return "helm release-gc" if os.environ.get("HELM_PLUGIN_NAME") else "kubectl release-gc"
+
+
 def parse(program: str, argv: list[str]) -> argparse.Namespace:
     ours, helm_args = (argv[: argv.index("--")], argv[argv.index("--") + 1 :]) if "--" in argv else (argv, [])
-    parser = _build(program)
+    parser = _build(program, names_chart=any(word.partition("=")[0] in ("--chart", "--upgrade") for word in ours))
     flags, unknown = parser.parse_known_intermixed_args(_plain_switches(ours))
     if unknown:
         from difflib import get_close_matches
@@ -133,7 +154,7 @@ def parse(program: str, argv: list[str]) -> argparse.Namespace:
     return flags
 
 
-def _build(program: str) -> _Parser:
+def _build(program: str, names_chart: bool) -> _Parser:
     parser = _Parser(
         prog=program,
         usage="%(prog)s [NAME...] [-n NAMESPACE | -A] [flags]",
@@ -144,6 +165,7 @@ def _build(program: str) -> _Parser:
         allow_abbrev=False,
     )
     parser.add_argument("names", nargs="*", help=argparse.SUPPRESS)
+    parser.set_defaults(chart_version=None)
     for title, flags in FLAGS.items():
         group = parser.add_argument_group(title)
         for spellings, how, text in flags:
@@ -152,6 +174,8 @@ def _build(program: str) -> _Parser:
             kubectls = [name for name in names if name not in helms]
             shown, hidden = (helms, kubectls) if helms and program.startswith("helm") else (kubectls, helms)
             options = {"dest": next(name for name in names if name[1] == "-")[2:].replace("-", "_"), **how}
+            if names_chart and names == ["--version"]:  # beside a chart it is the chart's, as in Helm
+                options, text = _value("V", dest="chart_version"), "the chart's version"
             group.add_argument(*shown, help=text, **options)
             if hidden:
                 group.add_argument(*hidden, help=argparse.SUPPRESS, **options)

@@ -15,7 +15,7 @@ def main() -> int:
         from release_gc.cli.complete import complete
 
         return complete(argv[1:])
-    program = program_name()
+    program = flags.program_name()
     try:
         parsed = flags.parse(program, argv)
         from release_gc.cli.settings import read_settings
@@ -40,7 +40,3 @@ def _flush_quietly() -> None:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def program_name() -> str:
-    return "helm release-gc" if os.environ.get("HELM_PLUGIN_NAME") else "kubectl release-gc"

@@ -13,7 +13,7 @@ from release_gc.report.console import Console
 class Question:
     def __init__(self, settings: Settings, console: Console) -> None:
         self._settings, self._console = settings, console
-        stdin_is_data = "-" in (*settings.sources, *settings.apply, settings.restore)
+        stdin_is_data = "-" in settings.input_files
         has_terminal = sys.stderr.isatty() if stdin_is_data else sys.stdin is not None and sys.stdin.isatty()
         self.will_ask = has_terminal and not settings.yes
         self._agreed_before = False

@@ -1,4 +1,4 @@
-"""Checks the parsed flags against each other, and turns them into Settings."""
+"""Checks the values of the parsed flags, and turns them into Settings."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import shlex
 from argparse import Namespace
 
 from release_gc.cli import under_helm
+from release_gc.cli.combinations import check_combinations, spelled
 from release_gc.cli.flags import FORMATS
 from release_gc.model.errors import UsageError
 from release_gc.model.plan import CLASSES
@@ -18,24 +19,13 @@ _NAMESPACE = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _RELEASE = r"[A-Za-z0-9]([-\w.]{0,251}[A-Za-z0-9])?"
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)(h|ms|m|s)"
-_NEEDS = {"keep_history": "uninstall", "no_hooks": "uninstall", "no_helm": "uninstall", "apply": "upgrade"}
-_CLEAN_UP_ONLY = ("check", "include", "exclude", "only", "sources", "uninstall", "remove_finalizer", "all_namespaces")
-_CLASHES = {
-    "restore": (*_CLEAN_UP_ONLY, "upgrade", "names"),
-    "upgrade": _CLEAN_UP_ONLY,
-    "uninstall": ("all_namespaces",),
-}
-_NOT_FOR_HELM = re.compile(r"-n.*|--(namespace|kube.*|dry-run|debug)(=.*)?|(-f|--values)=?-|-")
 
 
 def read_settings(program: str, flags: Namespace) -> Settings:
-    _refuse_empty_values(flags)
-    if flags.all_namespaces and flags.namespace:
-        raise UsageError("-A and -n contradict each other; give one of them")
+    check_combinations(flags)  # before Helm's environment fills in a namespace that nobody typed
     if program.startswith("helm"):
         under_helm.refuse_if_arguments_were_lost(flags)
     connection = read_connection(program, flags)
-    _check_combinations(flags)
     _check_values(flags)
     return Settings(
         program=program,
@@ -48,8 +38,10 @@ def read_settings(program: str, flags: Namespace) -> Settings:
         output=flags.output,
         include=_classes(flags.include, flags.keep_history),
         exclude=tuple(flags.exclude),
+        exclude_from=tuple(flags.exclude_from),
         only=tuple(flags.only),
         sources=tuple(flags.sources),
+        chart=flags.chart or "",
         uninstall=flags.uninstall,
         keep_history=flags.keep_history,
         no_hooks=flags.no_hooks,
@@ -57,11 +49,15 @@ def read_settings(program: str, flags: Namespace) -> Settings:
         ignore_not_found=flags.ignore_not_found,
         upgrade=flags.upgrade or "",
         apply=tuple(flags.apply),
-        helm_args=tuple(flags.helm_args),
+        helm_args=(*([f"--version={flags.chart_version}"] if flags.chart_version else []), *flags.helm_args),
         finalizers=tuple(flags.remove_finalizer),
         timeout=parse_duration("--timeout", flags.timeout),
         best_effort=flags.best_effort,
         restore=flags.restore or "",
+        backups=flags.backups,
+        plan=flags.plan or "",
+        why=flags.why or "",
+        remember=flags.remember,
         no_backup=flags.no_backup,
         debug=flags.debug,
         connection=connection,
@@ -70,45 +66,12 @@ def read_settings(program: str, flags: Namespace) -> Settings:
 
 
 def parse_duration(flag: str, value: str) -> float:
-    spelled = f"{value}s" if value[-1:].isdigit() and value.replace(".", "").isdigit() else value
-    parts = re.findall(_AMOUNT, spelled) if re.fullmatch(f"(?:{_AMOUNT})+", spelled, re.ASCII) else []
+    with_unit = f"{value}s" if value[-1:].isdigit() and value.replace(".", "").isdigit() else value
+    parts = re.findall(_AMOUNT, with_unit) if re.fullmatch(f"(?:{_AMOUNT})+", with_unit, re.ASCII) else []
     seconds: float = sum(float(amount) * _UNITS[unit] for amount, unit in parts)
     if not 0 < seconds <= 7 * 86400:
         raise UsageError(f'{flag} takes a time above zero, such as 90, 90s, 2m or 1m30s, not "{value}"')
     return seconds
-
-
-def _spelled(key: str) -> str:
-    return {"names": "NAME", "sources": "--from", "as_user": "--as"}.get(key, "--" + key.replace("_", "-"))
-
-
-def _refuse_empty_values(flags: Namespace) -> None:
-    """An unset shell variable must not widen a run, or point it at the default cluster."""
-    for key, value in vars(flags).items():
-        if key != "helm_args" and (value == "" or (isinstance(value, list) and "" in value)):
-            raise UsageError(f"{_spelled(key)} is empty; give it a value, or leave it out")
-
-
-def _check_combinations(flags: Namespace) -> None:
-    for key, needed in _NEEDS.items():
-        if getattr(flags, key) and not getattr(flags, needed):
-            raise UsageError(f"{_spelled(key)} goes with {_spelled(needed)}")
-    for key, others in _CLASHES.items():
-        for other in (other for other in others if getattr(flags, key) and getattr(flags, other)):
-            raise UsageError(f"{_spelled(key)} cannot be combined with {_spelled(other)}")
-    if flags.uninstall and not flags.names:
-        raise UsageError("--uninstall needs the NAME of each release to uninstall")
-    if (flags.upgrade or flags.sources) and (len(flags.names) != 1 or flags.all_namespaces):
-        raise UsageError(f"{'--upgrade' if flags.upgrade else '--from'} needs exactly one NAME, in one namespace")
-    if [*flags.sources, *flags.apply].count("-") > 1:
-        raise UsageError("standard input (-) can be read only once")
-    if flags.helm_args and not flags.upgrade:
-        raise UsageError("arguments after -- are Helm's, and go with --upgrade")
-    for argument in filter(_NOT_FOR_HELM.fullmatch, flags.helm_args):
-        name = argument.partition("=")[0]
-        raise UsageError(
-            f"{name} cannot follow --: give connection flags and --dry-run before it, and values in a file"
-        )
 
 
 def _check_values(flags: Namespace) -> None:
@@ -119,9 +82,9 @@ def _check_values(flags: Namespace) -> None:
     for name in flags.names:
         if not re.fullmatch(f"({_NAMESPACE}/)?{_RELEASE}", name, re.ASCII):
             raise UsageError(f'"{name}" is not a release\'s NAME or NAMESPACE/NAME')
-    if (flags.upgrade or "").startswith("-"):
-        raise UsageError("--upgrade takes a chart: a folder, an archive, REPO/CHART or a URL")
-    for pattern in (*flags.exclude, *flags.only):
+    for key in (key for key in ("upgrade", "chart") if (getattr(flags, key) or "").startswith("-")):
+        raise UsageError(f"--{key} takes a chart: a folder, an archive, REPO/CHART or a URL")
+    for pattern in (*flags.exclude, *flags.only, *filter(None, [flags.why])):
         Pattern.parse(pattern)
 
 
@@ -166,5 +129,5 @@ def _command(program: str, flags: Namespace) -> str:
     words = program.split()
     for key in ("kubeconfig", "context", "cluster", "user", "server", "as_user"):
         if value := getattr(flags, key):
-            words += [helms.get(key, _spelled(key)) if words[0] == "helm" else _spelled(key), value]
+            words += [helms.get(key, spelled(key)) if words[0] == "helm" else spelled(key), value]
     return shlex.join([*words, *(word for group in dict.fromkeys(flags.as_group) for word in ("--as-group", group))])

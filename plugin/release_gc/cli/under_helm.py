@@ -42,7 +42,8 @@ def refuse_if_arguments_were_lost(flags: Namespace) -> None:
     """Helm drops the argument after an empty one, or after a bare insecure flag. That may be NAME or --dry-run."""
     typed = _helm_command_line()
     if typed is None:
-        could_widen = not (flags.names or flags.restore) or (flags.yes and not (flags.dry_run or flags.check))
+        is_narrow = flags.names or flags.why or _needs_no_namespace(flags)
+        could_widen = not is_narrow or (flags.yes and not (flags.dry_run or flags.check))
         if could_widen and _is_set("HELM_KUBEINSECURE_SKIP_TLS_VERIFY"):
             raise UsageError(
                 f"Helm swallows the argument after {_INSECURE}, and may have taken NAME or --dry-run; "
@@ -59,8 +60,14 @@ def refuse_if_arguments_were_lost(flags: Namespace) -> None:
     names_namespace = any(word.startswith(("-n", "--namespace")) for word in typed)
     if names_namespace and flags.all_namespaces:
         raise UsageError("-A and -n contradict each other; give one of them")
-    if flags.context and not (names_namespace or flags.all_namespaces or flags.restore):
+    if names_namespace and flags.plan:
+        raise UsageError("--plan cannot be combined with --namespace: a saved plan has its own scope and flags")
+    if flags.context and not (names_namespace or flags.all_namespaces or _needs_no_namespace(flags)):
         raise UsageError("Helm does not know --context, and took another context's namespace; use --kube-context")
+
+
+def _needs_no_namespace(flags: Namespace) -> bool:
+    return bool(flags.restore or flags.backups or flags.plan)
 
 
 def _is_set(variable: str) -> bool:

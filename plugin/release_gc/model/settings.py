@@ -40,8 +40,10 @@ class Settings:
     output: str = "table"
     include: frozenset[str] = frozenset()
     exclude: tuple[str, ...] = ()
+    exclude_from: tuple[str, ...] = ()  # files, not yet read
     only: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    chart: str = ""
     uninstall: bool = False
     keep_history: bool = False
     no_hooks: bool = False
@@ -49,11 +51,15 @@ class Settings:
     ignore_not_found: bool = False
     upgrade: str = ""
     apply: tuple[str, ...] = ()
-    helm_args: tuple[str, ...] = ()
+    helm_args: tuple[str, ...] = ()  # for --upgrade or --chart
     finalizers: tuple[str, ...] = ()
     timeout: float = 120
     best_effort: bool = False
-    restore: str = ""
+    restore: str = ""  # a file, or "last"
+    backups: bool = False
+    plan: str = ""  # a file
+    why: str = ""
+    remember: bool = False
     no_backup: bool = False
     debug: bool = False
     connection: ConnectionFlags = ConnectionFlags()
@@ -63,3 +69,8 @@ class Settings:
     @property
     def only_looks(self) -> bool:
         return self.dry_run or self.check
+
+    @property
+    def input_files(self) -> tuple[str, ...]:
+        """Every file that the run reads, with - for standard input."""
+        return tuple(filter(None, (*self.sources, *self.apply, *self.exclude_from, self.restore, self.plan)))

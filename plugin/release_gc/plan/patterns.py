@@ -18,6 +18,7 @@ class Pattern:
     kind: str
     namespace: str
     name: str
+    source: str = ""  # the file and line, if it is from --exclude-from
 
     @staticmethod
     def parse(text: str) -> Pattern:
