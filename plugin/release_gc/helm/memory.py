@@ -1,0 +1,205 @@
+"""The ConfigMap in which --remember keeps a release, both ways. docs/remember.md describes the format.
+
+Whoever can write there can write anything, so reading trusts nothing, and what it yields is never evidence alone.
+"""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterable
+from dataclasses import replace
+
+from release_gc.helm.manifests import ManifestReader
+from release_gc.helm.records import DRIVERS
+from release_gc.helm.release import Hook, Memory, Revision, Role
+from release_gc.model.fields import Json, dig, mapping, mappings, number, text, texts
+from release_gc.model.kinds import CONFIG_MAP, Kind
+from release_gc.model.objects import MANAGED_BY, Manager, Obj, Ref, ReleaseId
+from release_gc.model.times import format_time, parse_time
+from release_gc.text.documents import JSON_READER
+from release_gc.text.limits import Allowance, TextError
+
+HOME = "release-gc"
+LABEL = "release-gc/memory"  # its value is the format's version
+VERSION = "1"
+KEY = "memory.json.gz"
+MOST_STORED = 1_000_000  # a ConfigMap takes 1 MiB
+MOST_INFLATED = 16 << 20
+MOST_VALUES = 1_000_000
+_MOST_STEPS = 8 * MOST_VALUES
+_RESTORED = "velero.io/restore-name"
+_DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_NAME = re.compile(rf"({_DNS_LABEL})\.({_DNS_LABEL}(?:\.{_DNS_LABEL})*)")
+
+# A document's body, its role and a hook's events.
+Kept = tuple[Json, Role, tuple[str, ...]]
+
+
+class BadMemory(Exception):
+    """It cannot be read, or would be too large to store."""
+
+
+class LaterFormat(BadMemory):
+    """A newer release-gc wrote it, so it is not ours to write over."""
+
+
+def place_of(release: ReleaseId) -> Ref:
+    return Ref(CONFIG_MAP, HOME, f"{release.namespace}.{release.name}")
+
+
+def release_at(ref: Ref) -> ReleaseId | None:
+    """The release whose memory would be there. A namespace's name has no dot."""
+    match = _NAME.fullmatch(ref.name) if ref[:2] == (CONFIG_MAP, HOME) else None
+    return ReleaseId(match[1], match[2]) if match else None
+
+
+def with_documents(revision: Revision, documents: Iterable[Kept]) -> Revision:
+    """The same revision, declaring only these."""
+    parts = [(json.dumps(body, sort_keys=True), role, events) for body, role, events in documents]
+    hooks = (Role.HOOK, Role.IDLE_HOOK)
+    return replace(
+        revision,
+        manifest="\n---\n".join(source for source, role, _ in parts if role is Role.MANIFEST),
+        hooks=tuple(Hook(source, events, role is Role.HOOK) for source, role, events in parts if role in hooks),
+        crd_files=tuple(source for source, role, _ in parts if role is Role.CRDS),
+        reader=ManifestReader(),
+    )
+
+
+def as_fields(memory: Memory) -> Json:
+    return {
+        "release": memory.id.name,
+        "namespace": memory.id.namespace,
+        "seen": _stamp(memory.seen),
+        "revisions": [_revision_fields(each) for each in memory.revisions],
+        "made": [each.body for each in memory.made],
+        "programs": list(memory.programs),
+        "uids": [[*ref.kind, ref.namespace, ref.name, uid] for ref, uid in sorted(memory.uids.items())],
+    }
+
+
+def as_config_map(memory: Memory) -> Json:
+    """It has no annotations, since a name in one would count as a use of that object."""
+    raw = json.dumps(as_fields(memory), sort_keys=True, separators=(",", ":")).encode()
+    _check_size(raw)
+    packed = gzip.compress(raw, mtime=0)
+    if len(packed) > MOST_STORED:
+        raise BadMemory("it is larger than a ConfigMap may be")
+    labels = {LABEL: VERSION, MANAGED_BY: "release-gc"}
+    return {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": place_of(memory.id).name, "namespace": HOME, "labels": labels},
+        "binaryData": {KEY: base64.b64encode(packed).decode()},
+    }
+
+
+def read_memory(holder: Obj, body: Json) -> Memory:
+    if holder.labels.get(LABEL) != VERSION:
+        raise LaterFormat("it is in a format that this release-gc does not know; upgrade release-gc")
+    fields = _unpack(text(body, "binaryData", KEY))
+    release = ReleaseId(text(fields, "namespace"), text(fields, "release"))
+    if release != release_at(holder.ref):
+        raise BadMemory("it is about another release than its name says")
+    revisions = tuple(_revision(release, each) for each in mappings(fields, "revisions"))
+    numbers = [each.number for each in revisions]
+    if not numbers or numbers[0] < 1 or numbers != sorted(set(numbers)):
+        raise BadMemory("its revisions are missing or out of order")
+    made = with_documents(revisions[0], ((each, Role.MANIFEST, ()) for each in mappings(fields, "made")))
+    if any(each.flaw for each in (*revisions, made)):
+        raise BadMemory("it holds a document that is no object")
+    documents = tuple(entry.document for entry in made.entries)
+    programs, seen = tuple(texts(fields, "programs")), parse_time(text(fields, "seen"))
+    return Memory(release, (holder,), revisions, documents, programs, _uids(fields), seen)
+
+
+def _stamp(moment: float) -> str:
+    return format_time(moment) if moment else ""
+
+
+def _revision_fields(revision: Revision) -> Json:
+    record, entries = revision.record, revision.entries
+    return {
+        "number": revision.number,
+        "status": revision.status,
+        "firstDeployed": _stamp(revision.first_deployed),
+        "lastDeployed": _stamp(revision.last_deployed),
+        "deleted": _stamp(revision.deleted),
+        "record": {
+            "kind": record.kind.name,
+            "namespace": record.namespace,
+            "uid": record.uid,
+            "created": _stamp(record.created),
+            "restored": record.was_restored,
+            "managers": [
+                {"name": each.name, "time": _stamp(each.time), "content": each.wrote_content}
+                for each in record.managers
+            ],
+        },
+        "manifest": [entry.document.body for entry in entries if entry.role is Role.MANIFEST],
+        "hooks": [
+            {"events": list(events), "ran": role is Role.HOOK, "object": document.body}
+            for document, role, events in entries
+            if role in (Role.HOOK, Role.IDLE_HOOK)
+        ],
+        "crds": [entry.document.body for entry in entries if entry.role is Role.CRDS],
+    }
+
+
+def _revision(release: ReleaseId, fields: Json) -> Revision:
+    count, status = number(fields, "number"), text(fields, "status")
+    record = _record(f"sh.helm.release.v1.{release.name}.v{count}", mapping(fields, "record"))
+    first, last, deleted = (parse_time(text(fields, key)) for key in ("firstDeployed", "lastDeployed", "deleted"))
+    if not (status and record.created):  # without a time, any object would be young enough to be the release's
+        raise BadMemory("a revision lacks its status or its time")
+    documents: list[Kept] = [(each, Role.MANIFEST, ()) for each in mappings(fields, "manifest")]
+    documents += [(each, Role.CRDS, ()) for each in mappings(fields, "crds")]
+    for hook in mappings(fields, "hooks"):
+        role = Role.HOOK if hook.get("ran") is True else Role.IDLE_HOOK
+        documents.append((mapping(hook, "object"), role, tuple(texts(hook, "events"))))
+    empty = Revision(release, count, status, record, first, last, deleted, "", (), (), ManifestReader())
+    return with_documents(empty, documents)
+
+
+def _record(name: str, fields: Json) -> Obj:
+    kind = Kind("", text(fields, "kind"))
+    if kind not in DRIVERS or not text(fields, "namespace"):
+        raise BadMemory("a revision does not say where Helm stored it")
+    meta = {"name": name, "namespace": text(fields, "namespace"), "uid": text(fields, "uid")}
+    return Obj.of(kind, {**meta, "creationTimestamp": text(fields, "created")})._replace(
+        labels={_RESTORED: ""} if fields.get("restored") else {},
+        managers=tuple(
+            Manager(text(each, "name"), parse_time(text(each, "time")), each.get("content") is True, False, False)
+            for each in mappings(fields, "managers")
+        ),
+    )
+
+
+def _uids(fields: Json) -> dict[Ref, str]:
+    rows = dig(fields, "uids")
+    if not isinstance(rows, list) or not all(isinstance(row, list) and [*map(type, row)] == [str] * 5 for row in rows):
+        raise BadMemory("its UIDs have the wrong shape")
+    return {Ref(Kind(group, kind), namespace, name): uid for group, kind, namespace, name, uid in rows}
+
+
+def _unpack(encoded: str) -> Json:
+    stream = zlib.decompressobj(wbits=31)
+    try:
+        raw = stream.decompress(base64.b64decode(encoded), MOST_INFLATED + 1)
+        _check_size(raw)
+        fields = JSON_READER.decode(raw.decode()) if stream.eof else None
+        Allowance(_MOST_STEPS).spend_on_walking([fields])
+    except (ValueError, RecursionError, zlib.error, TextError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise BadMemory("it is damaged")
+    return fields
+
+
+def _check_size(raw: bytes) -> None:
+    if len(raw) > MOST_INFLATED or sum(map(raw.count, b",[{")) > MOST_VALUES:
+        raise BadMemory(f"it is over {MOST_INFLATED >> 20} MiB or {MOST_VALUES} values")
