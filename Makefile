@@ -10,13 +10,13 @@ VENV := .venv/installed
 ZIPAPP := dist/release-gc.pyz
 # Folders are listed too, so that removing a file causes a rebuild.
 ZIPAPP_SOURCES := $(shell find plugin tools -name __pycache__ -prune -o -print) requirements/runtime.txt LICENSE
+RESOLVE := $(BIN)/uv pip compile --quiet --universal --fork-strategy fewest --custom-compile-command 'make lock'
 # Every version is chosen for the oldest Python, so that one set serves them all.
-COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.9 --fork-strategy fewest \
-	--custom-compile-command 'make lock'
+COMPILE := $(RESOLVE) --python-version 3.9
 
 export PYTHONPATH := $(CURDIR)/plugin
 
-.PHONY: test lint unit cluster packages dist demo bench lock clean
+.PHONY: test lint unit cluster packages programs mutate dist demo bench lock clean
 
 test: lint $(ZIPAPP)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
@@ -29,11 +29,14 @@ lint: $(VENV)
 unit: $(VENV)
 	$(BIN)/pytest tests/unit $(ARGS)
 
-cluster packages: $(ZIPAPP)
+cluster packages programs: $(ZIPAPP)
 	$(BIN)/pytest -n $(WORKERS) tests/$@ $(ARGS)
 
 demo bench: $(ZIPAPP)
 	$(BIN)/python -m tests.$@ $(ARGS)
+
+mutate: $(VENV)
+	$(BIN)/python -m tests.mutation $(ARGS)
 
 dist: $(ZIPAPP)
 	$(BIN)/python -m tools.build_packages --download-url '$(DOWNLOAD_URL)'
@@ -52,6 +55,7 @@ lock: $(VENV)
 	$(COMPILE) $(ARGS) --group zipapp -o requirements/zipapp.txt
 	$(COMPILE) $(ARGS) pyproject.toml --group dev -c requirements/runtime.txt -c requirements/zipapp.txt \
 		--no-annotate -o requirements/dev.txt
+	$(RESOLVE) --python-version 3.13 $(ARGS) --group programs --no-annotate -o requirements/programs.txt
 
 clean:
 	rm -rf .venv build dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

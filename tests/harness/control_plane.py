@@ -119,7 +119,8 @@ class ControlPlane:
         self.kubeconfig = self.folder / "admin.kubeconfig"
 
     def _start(self, name, program, flags):
-        self.servers[name] = Server(program, flags, self.folder / f"{name}.log")
+        argv = [program, *(f"--{flag}={value}" for flag, value in flags.items())]
+        self.servers[name] = Server(argv, self.folder / f"{name}.log")
 
     def _start_etcd(self, port, peer_port):
         self._start("etcd", self._etcd, {

@@ -20,11 +20,10 @@ ENVIRONMENT = {"GOGC": "400"}
 class Server:
     """A background program, with its output in `log`."""
 
-    def __init__(self, program, flags, log):
+    def __init__(self, argv, log, env=ENVIRONMENT):
         self.log = log
-        argv = [str(program), *(f"--{name}={value}" for name, value in flags.items())]
         with open(log, "ab") as output:
-            self._process = subprocess.Popen(["/bin/sh", "-c", SERVE_UNTIL_STDIN_CLOSES, "sh", *argv], env=ENVIRONMENT,
+            self._process = subprocess.Popen(["/bin/sh", "-c", SERVE_UNTIL_STDIN_CLOSES, "sh", *argv], env=env,
                                              stdin=subprocess.PIPE, stdout=output, stderr=output, cwd=log.parent,
                                              start_new_session=True)
 
@@ -32,8 +31,15 @@ class Server:
     def pid(self):
         return self._process.pid
 
+    @property
+    def ended(self):
+        return self._process.poll() is not None
+
+    def ask_to_end(self):
+        self._process.terminate()
+
     def check_alive(self):
-        if self._process.poll() is not None:
+        if self.ended:
             raise RuntimeError(f"{self.log.stem} ended:\n{self.log.read_text()[-2000:]}")
 
     def stop(self):

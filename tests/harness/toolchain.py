@@ -38,22 +38,30 @@ def cache_folder():
     return Path(os.environ.get("RELEASE_GC_TOOLCHAIN") or caches / "release-gc" / "toolchain").resolve()
 
 
-def fetch(package, version):
-    """Return the bin folder of a conda-forge package. Safe to call from several processes at once."""
+def cached(name, install):
+    """The folder that `install(folder)` fills on first use. Safe to call from several processes at once."""
     cache = cache_folder()
-    prefix = cache / f"{package}-{version}"
+    prefix = cache / name
     finished = prefix / ".finished"
     if not finished.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with open(cache / "lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not finished.exists():
-                print(f"Fetching {package} {version} from conda-forge", file=sys.stderr)
+                print(f"Fetching {name}", file=sys.stderr)
                 shutil.rmtree(prefix, ignore_errors=True)
-                spec = f"{package}=={version}"
-                subprocess.run([sys.executable, "-c", INSTALL, spec, prefix, cache / "downloads"], check=True)
+                install(prefix)
                 finished.touch()
-    return prefix / "bin"
+    return prefix
+
+
+def fetch(package, version):
+    """Return the bin folder of a conda-forge package."""
+    def install(prefix):
+        spec = f"{package}=={version}"
+        subprocess.run([sys.executable, "-c", INSTALL, spec, prefix, cache_folder() / "downloads"], check=True)
+
+    return cached(f"{package}-{version}", install) / "bin"
 
 
 @dataclass(frozen=True)

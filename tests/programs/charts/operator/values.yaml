@@ -1,0 +1,2 @@
+# The name of a Cache to install along with the operator.
+cache: ""

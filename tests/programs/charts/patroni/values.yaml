@@ -1,0 +1,2 @@
+# Where Patroni keeps its state: Endpoints, or else ConfigMaps.
+useEndpoints: true

@@ -1,0 +1,65 @@
+"""The whole cluster, object by object, read with no help from the tool or the programs."""
+
+from contextlib import suppress
+
+import yaml
+
+from tests.harness import snapshot
+from tests.harness.releases import history
+from tests.harness.waiting import until
+
+MEMORY = "release-gc"
+FURNISHINGS = ["ServiceAccount/*/default", "ConfigMap/*/kube-root-ca.crt"]
+
+
+def take(scene):
+    return snapshot.take(scene.api, skip={"Event"})
+
+
+def select(scene, refs, patterns):
+    return {ref for ref in refs if any(ref.matches(pattern, scene.ns) for pattern in patterns)}
+
+
+def with_bystanders(scene, before, bystanders):
+    """The listing `before`, and the planted objects."""
+    uids = {item["metadata"]["uid"] for item in bystanders}
+    planted = {ref: meta for ref, meta in take(scene).items() if meta["uid"] in uids}
+    assert len(planted) == len(bystanders)
+    return {**before, **planted}
+
+
+def assert_back_to(scene, expected):
+    """Every object is there with its UID, and no other. Only the empty namespace of --remember may be new."""
+    def difference():
+        now = take(scene)
+        lost = {ref for ref, meta in expected.items()
+                if now.get(ref, {}).get("uid") != meta["uid"] or "deletionTimestamp" in now[ref]}
+        assert not lost, f"wrongly removed: {names(lost)}"
+        empty_memory = [f"Namespace/{MEMORY}", *(pattern.replace("*", MEMORY) for pattern in FURNISHINGS)]
+        return now.keys() - expected.keys() - select(scene, now, empty_memory)
+
+    with suppress(TimeoutError):
+        until(lambda: not difference(), "the cascades", seconds=15)
+    left = difference()
+    assert not left, f"left behind: {names(left)}"
+
+
+def leftovers(scene, expected):
+    """What is there beyond `expected`, less the records of the release and Kubernetes' own bookkeeping."""
+    now = take(scene)
+    aside = select(scene, now, [history("*", "*"), f"Namespace/{MEMORY}", f"*/{MEMORY}/*", *FURNISHINGS,
+                                "EndpointSlice/*/*", "IPAddress/*"])
+    return {ref: meta for ref, meta in now.items() if ref not in expected and ref not in aside
+            and "endpoints.kubernetes.io/managed-by" not in meta.get("labels", {})}
+
+
+def beyond_helm(scene, objects, releases):
+    """Those of `objects` that are in no release's manifest, and have no owner to go with."""
+    declared = {(item["kind"], item["metadata"]["name"]) for ns, name in releases
+                for item in yaml.safe_load_all(scene.helm("get", "manifest", name, "-n", ns).stdout) if item}
+    return {ref: meta for ref, meta in objects.items()
+            if (ref.resource.kind, ref.name) not in declared and not snapshot.owners(meta)}
+
+
+def names(refs):
+    return ", ".join(sorted(map(str, refs)))
