@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from release_gc.actions.backup import Backup, read_backup
+from release_gc.execute.backup import Backup, read_backup
 from release_gc.model.errors import Refusal
 from release_gc.model.kinds import CONFIG_MAP
 from release_gc.model.note import NOTE, Note
@@ -40,14 +40,18 @@ def test_a_backup_is_written_as_the_sample_is_and_grows_in_one_file(tmp_path, mo
     assert re.sub(r'(?<=written": ")[^"]+', "2026-03-01T10:15:00Z", written.read_text(encoding="utf-8")) == BACKUP_TEXT
 
 
-@pytest.mark.parametrize(("content", "complaint"), [
-    (BACKUP_TEXT.replace('version": "1"', 'version": "2"'), "format 2; restore it with a newer release-gc"),
-    (BACKUP_TEXT.rpartition("\n---\n")[0], "may be cut off"),
-    (BACKUP_TEXT[:-20], "cannot read"),
-    (BACKUP_TEXT.partition("\n---\n")[2], "not a release-gc backup"),
-    ("", "not a release-gc backup"),
-    ("# only a comment\n", "not a release-gc backup"),
-], ids=["newer", "cut-between-objects", "cut-inside-one", "plain-manifests", "empty", "comment"])
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (BACKUP_TEXT.replace('version": "1"', 'version": "2"'), "format 2; restore it with a newer release-gc"),
+        (BACKUP_TEXT.rpartition("\n---\n")[0], "may be cut off"),
+        (BACKUP_TEXT[:-20], "cannot read"),
+        (BACKUP_TEXT.partition("\n---\n")[2], "not a release-gc backup"),
+        ("", "not a release-gc backup"),
+        ("# only a comment\n", "not a release-gc backup"),
+    ],
+    ids=["newer", "cut-between-objects", "cut-inside-one", "plain-manifests", "empty", "comment"],
+)
 def test_a_file_that_is_not_a_whole_backup_is_refused_without_quoting_it(tmp_path, content, complaint):
     (tmp_path / "file").write_text(content, encoding="utf-8")
     with pytest.raises(Refusal, match=complaint) as refusal:

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from release_gc.actions.backup import read_backup
+from release_gc.execute.backup import read_backup
 from release_gc.helm.files import objects_in
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import ManifestReader
@@ -28,12 +28,21 @@ def read_as_a_revision(manifest):
 
 def record(random):
     stamp = "2024-01-01T00:00:00Z"
-    raw = json.dumps(misshapen(random, {
-        "name": "shop", "namespace": "apps", "manifest": document(random),
-        "info": {"status": "deployed", "first_deployed": stamp, "last_deployed": stamp, "deleted": ""},
-        "hooks": [{"manifest": "kind: Job", "events": ["test"], "last_run": {"phase": "", "started_at": stamp}}],
-        "chart": {"files": [{"name": "crds/a.yaml", "data": base64.b64encode(random.randbytes(3)).decode()}]},
-    })).encode()
+    raw = json.dumps(
+        misshapen(
+            random,
+            {
+                "name": "shop",
+                "namespace": "apps",
+                "manifest": document(random),
+                "info": {"status": "deployed", "first_deployed": stamp, "last_deployed": stamp, "deleted": ""},
+                "hooks": [
+                    {"manifest": "kind: Job", "events": ["test"], "last_run": {"phase": "", "started_at": stamp}}
+                ],
+                "chart": {"files": [{"name": "crds/a.yaml", "data": base64.b64encode(random.randbytes(3)).decode()}]},
+            },
+        )
+    ).encode()
     raw = gzip.compress(raw, mtime=0) if random.random() < 0.7 else raw
     raw = damaged_bytes(random, raw) if random.random() < 0.3 else raw
     return {"data": {"release": base64.b64encode(raw).decode()}}
@@ -46,8 +55,12 @@ def names_a_line_and_quotes_nothing(error, manifest):
 @pytest.mark.parametrize("read", [read_as_a_revision, objects_in])
 def test_a_damaged_manifest_is_read_or_refused_at_one_of_its_lines(read):
     # What is read may be sent to a server.
-    fuzz(lambda random: damaged(random, document(random)), lambda manifest: json.dumps(read(manifest)), ManifestError,
-         names_a_line_and_quotes_nothing)
+    fuzz(
+        lambda random: damaged(random, document(random)),
+        lambda manifest: json.dumps(read(manifest)),
+        ManifestError,
+        names_a_line_and_quotes_nothing,
+    )
 
 
 def test_a_damaged_record_is_read_or_refused():
@@ -62,8 +75,11 @@ def test_a_damaged_record_is_read_or_refused():
 def test_a_damaged_backup_is_read_or_refused(tmp_path):
     facts = {"release-gc/backup-version": "1", "release-gc/server": "https://cluster.test", "release-gc/objects": "2"}
     header = {"apiVersion": "v1", "kind": "List", "metadata": {"annotations": facts}, "items": []}
-    fuzz(lambda random: damaged_json(random, header, config_map("a"), config_map("b")),
-         from_file(read_backup, tmp_path), Refusal)
+    fuzz(
+        lambda random: damaged_json(random, header, config_map("a"), config_map("b")),
+        from_file(read_backup, tmp_path),
+        Refusal,
+    )
 
 
 def test_a_damaged_file_of_evidence_is_read_or_refused(tmp_path):

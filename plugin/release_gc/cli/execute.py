@@ -1,4 +1,4 @@
-"""Runs the job, reports however it ends, and gives the exit status."""
+"""Runs the command, reports however it ends, and gives the exit status."""
 
 from __future__ import annotations
 
@@ -6,18 +6,24 @@ import gc
 import re
 import signal
 import traceback
+from collections.abc import Callable
+from importlib import import_module
 
 from release_gc.cli.question import Question
+from release_gc.commands.context import Context
 from release_gc.model.errors import Refusal, UsageError
 from release_gc.model.outcome import Outcome
 from release_gc.model.plan import Problem
 from release_gc.model.settings import Settings
 from release_gc.report.console import Console
 from release_gc.report.reporter import Reporter
-from release_gc.run.clean import clean
-from release_gc.run.job import Job, connect
 
 DONE, FAILED, FOUND = 0, 1, 3
+# Each is the function NAME in commands/NAME.py, which is imported only when it runs. The default is clean.
+_COMMANDS: dict[str, Callable[[Settings], object]] = {
+    "restore": lambda settings: settings.restore,
+    "upgrade": lambda settings: settings.upgrade,
+}
 
 
 def execute(settings: Settings) -> int:
@@ -26,7 +32,7 @@ def execute(settings: Settings) -> int:
     console, outcome = Console(settings.debug), Outcome()
     reporter = Reporter(settings, console, outcome)
     try:
-        _start(connect(settings, console, reporter, Question(settings, console), outcome))
+        _command(settings)(Context(settings, console, reporter, Question(settings, console), outcome))
         status = _exit_status(settings, outcome)
     except Refusal as refusal:
         outcome.failures.append(Problem("", str(refusal)))
@@ -54,18 +60,15 @@ def report_bad_usage(error: UsageError, argv: list[str]) -> int:
     return error.exit_status
 
 
-def _start(job: Job) -> None:
-    settings = job.session.settings
-    if not (settings.restore or settings.upgrade):
-        return clean(job)
-    from release_gc.run import side_jobs
-
-    return side_jobs.restore(job) if settings.restore else side_jobs.upgrade(job)
+def _command(settings: Settings) -> Callable[[Context], None]:
+    name = next((name for name, is_asked_for in _COMMANDS.items() if is_asked_for(settings)), "clean")
+    command: Callable[[Context], None] = getattr(import_module(f"release_gc.commands.{name}"), name)
+    return command
 
 
 def _exit_status(settings: Settings, outcome: Outcome) -> int:
     plan = outcome.plan
-    if settings.check and (plan.removals or plan.missing or any(item.stuck for item in plan.items)):
+    if settings.check and plan.needs_attention:
         return FOUND
     troubled = outcome.all_failures or (settings.check and plan.unknown)
     return FAILED if troubled and not settings.best_effort else DONE

@@ -1,1 +1,1 @@
-"""One short file for each job: survey, plan, report, approve, execute."""
+"""One short file for each command. Each reads straight down: survey, plan, report, approve, execute."""

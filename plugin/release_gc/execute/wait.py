@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 
-from release_gc.actions.session import Session
+from release_gc.execute.run import Run
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError
 from release_gc.kube.parallel import each
@@ -16,28 +16,28 @@ from release_gc.model.wording import some
 _WORTH_A_LIST = 4
 
 
-def poll(session: Session, waiting_for: Callable[[], str], seconds: float) -> bool:
+def poll(run: Run, waiting_for: Callable[[], str], seconds: float) -> bool:
     """Ask until the answer is empty, at least once. False if the time ran out."""
     deadline, pause = time.monotonic() + seconds, 0.05
     while what := waiting_for():
         if time.monotonic() >= deadline:
             return False
-        session.narrator.progress(f"waiting for {what}")
+        run.narrator.progress(f"waiting for {what}")
         time.sleep(max(min(pause, deadline - time.monotonic()), 0))
         pause = min(pause * 1.5, 1)
     return True
 
 
-def wait_until_gone(session: Session, objects: list[Obj], seconds: float) -> list[Obj]:
+def wait_until_gone(run: Run, objects: list[Obj], seconds: float) -> list[Obj]:
     """Follow these UIDs, and return the latest state of those that remain."""
     left = objects
 
     def waiting_for() -> str:
         nonlocal left
-        left = remaining(session.api, left)
+        left = remaining(run.api, left)
         return f"{some([str(obj.ref) for obj in left], 2)} to go" if left else ""
 
-    poll(session, waiting_for, seconds)
+    poll(run, waiting_for, seconds)
     return left
 
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from release_gc.actions.session import Session
-from release_gc.actions.wait import wait_until_gone
+from release_gc.execute.run import Run
+from release_gc.execute.upgrade.conflicts import retry_on_conflict
+from release_gc.execute.upgrade.journal import is_kept
+from release_gc.execute.wait import wait_until_gone
 from release_gc.helm.manifests import Document
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError
 from release_gc.model.fields import Json, content, mapping, mappings, text
 from release_gc.model.objects import MANAGED_BY, RELEASE_NAME, RELEASE_NAMESPACE, Obj, Ref, ReleaseId
 from release_gc.plan.view import View
-from release_gc.upgrade.conflicts import retry_on_conflict
-from release_gc.upgrade.journal import is_kept
 
 CONTROLLER_REACTION = 1  # seconds
 _HELM = "helm"
@@ -66,15 +66,15 @@ def was_taken_back(live: Obj | None) -> bool:
     return bool(live and (live.owners or any(each.wrote_content and not each.is_helm for each in live.managers)))
 
 
-def secure(session: Session, takeover: Takeover, release: ReleaseId) -> None:
+def secure(run: Run, takeover: Takeover, release: ReleaseId) -> None:
     """Undo what the old owner's controller has done to the object since Helm got it."""
-    api, ref = session.api, takeover.obj.ref
+    api, ref = run.api, takeover.obj.ref
     live = api.read_metadata(ref)
-    if live and live.deleted and wait_until_gone(session, [live], session.settings.timeout):
+    if live and live.deleted and wait_until_gone(run, [live], run.timeout):
         raise ApiError(f"{ref} is being deleted with {takeover.owner.ref}; once it has gone, run the upgrade again")
     if live is None or live.deleted:
         api.apply(ref, _as_helm_writes_it(takeover, release), _HELM)
-        session.narrator.warn(f"{ref} was deleted with {takeover.owner.ref}, so it was made again from the chart")
+        run.narrator.warn(f"{ref} was deleted with {takeover.owner.ref}, so it was made again from the chart")
     elif was_taken_back(live):
         # Under another UID it has to be our remake or that controller's; hand_to_helm refuses a stranger's.
         is_ours = live.marks == release or any(owner.uid == takeover.owner.uid for owner in live.owners)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass
 
-from release_gc.actions.recreate import is_account_token, is_half_restored, recreate, would_run_again
-from release_gc.actions.session import Session
-from release_gc.actions.wait import poll
+from release_gc.execute.recreate import is_account_token, is_half_restored, recreate, would_run_again
+from release_gc.execute.run import Run
+from release_gc.execute.wait import poll
 from release_gc.helm.manifests import Document
 from release_gc.helm.records import RECORD_SELECTOR, record_name
 from release_gc.kube.api import UnknownKind
@@ -56,8 +56,8 @@ class _Saved:
 
 
 class Restore:
-    def __init__(self, session: Session, objects: list[Json]) -> None:
-        self._session, self._api = session, session.api
+    def __init__(self, run: Run, objects: list[Json]) -> None:
+        self._run, self._api = run, run.api
         latest = {Document(body).ref: body for body in objects}
         self._saved = [_Saved(ref, body, Change(CREATE, ref, "")) for ref, body in latest.items()]
         self._saved.sort(key=lambda saved: (saved.tier, saved.ref))
@@ -88,7 +88,7 @@ class Restore:
         except UnknownKind:  # its CRD may be in the backup too
             return ""
         if live and live.deleted:
-            self._session.fail(saved.ref, "it is still being deleted; restore again once it has gone")
+            self._run.fail(saved.ref, "it is still being deleted; restore again once it has gone")
             return "it is still being deleted"
         if live:
             return "" if is_half_restored(live) else "it exists"
@@ -112,7 +112,7 @@ class Restore:
             saved.change.result = "exists"
         except ApiError as error:
             saved.change.result = "failed"
-            self._session.fail(saved.ref, f"could not be created: {without_secrets(str(error), [saved.body])}")
+            self._run.fail(saved.ref, f"could not be created: {without_secrets(str(error), [saved.body])}")
 
     def _living_owners(self, saved: _Saved) -> list[Json]:
         """A reference to an owner that is gone would have the object collected at once."""
@@ -143,7 +143,7 @@ class Restore:
             return next((f"CRD/{name} to be served" for name in names if not catalog.defined_by(name)), "")
 
         if crds:
-            poll(self._session, unserved, self._session.settings.timeout)
+            poll(self._run, unserved, self._run.timeout)
 
 
 def _caveat(saved: _Saved) -> str:

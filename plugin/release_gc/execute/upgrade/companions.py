@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from release_gc.actions.edits import write_note
-from release_gc.actions.session import Session
-from release_gc.actions.wait import poll
+from release_gc.execute.notes import write_note
+from release_gc.execute.run import Run
+from release_gc.execute.upgrade.journal import Journal
+from release_gc.execute.wait import poll
 from release_gc.helm.files import name_of, read_objects
 from release_gc.helm.manifests import Document
 from release_gc.kube.api import UnknownKind
@@ -19,7 +20,6 @@ from release_gc.model.note import COMPANION, NOTE, Note
 from release_gc.model.objects import Obj, Ref, ReleaseId
 from release_gc.model.outcome import Change
 from release_gc.model.wording import without_secrets
-from release_gc.upgrade.journal import Journal
 
 _DISCOVERY_LAG = 10
 _WEBHOOK_NOT_READY = "failed calling webhook"
@@ -36,8 +36,8 @@ def read_companions(paths: Sequence[str]) -> list[Document]:
 
 
 class Companions:
-    def __init__(self, session: Session, journal: Journal, release: ReleaseId, documents: list[Document]) -> None:
-        self._session, self._api, self._journal, self._release = session, session.api, journal, release
+    def __init__(self, run: Run, journal: Journal, release: ReleaseId, documents: list[Document]) -> None:
+        self._run, self._api, self._journal, self._release = run, run.api, journal, release
         self.documents = documents
         self._deferred = documents
         self._excuses: dict[Document, str] = {}
@@ -68,12 +68,12 @@ class Companions:
             self.apply_deferred()
             return next((f"{each.ref} to be accepted" for each in self._deferred if because in self._excuses[each]), "")
 
-        self._deferred, timeout = self.documents, self._session.settings.timeout
-        if not poll(self._session, unapplied, min(timeout, _DISCOVERY_LAG)):
-            poll(self._session, lambda: unapplied(_WEBHOOK_NOT_READY), timeout - _DISCOVERY_LAG)
+        self._deferred, timeout = self.documents, self._run.timeout
+        if not poll(self._run, unapplied, min(timeout, _DISCOVERY_LAG)):
+            poll(self._run, lambda: unapplied(_WEBHOOK_NOT_READY), timeout - _DISCOVERY_LAG)
         for document in self._deferred:
             self._changes[document].result = "failed"
-            self._session.fail(self._place(document), f"not applied: {self._excuses[document]}")
+            self._run.fail(self._place(document), f"not applied: {self._excuses[document]}")
 
     def _try_to_apply(self, document: Document) -> str:
         try:

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import time
 
-from release_gc.actions.session import Session
+from release_gc.execute.run import Run
+from release_gc.execute.upgrade import old_owners, to_controller, to_helm
+from release_gc.execute.upgrade.companions import Companions
+from release_gc.execute.upgrade.journal import Journal, is_kept
+from release_gc.execute.upgrade.target import render
 from release_gc.helm.manifests import Document
 from release_gc.helm.program import Helm, HelmResult
 from release_gc.helm.records import DRIVERS
@@ -15,25 +19,29 @@ from release_gc.model.outcome import Change
 from release_gc.model.wording import without_secrets
 from release_gc.plan.request import Request
 from release_gc.survey.surveyor import Surveyor
-from release_gc.upgrade import old_owners, to_controller, to_helm
-from release_gc.upgrade.companions import Companions
-from release_gc.upgrade.journal import Journal, is_kept
-from release_gc.upgrade.target import render
 
 
 class Upgrade:
     def __init__(
-        self, session: Session, helm: Helm, surveyor: Surveyor, release_id: ReleaseId, companions: list[Document]
+        self,
+        run: Run,
+        helm: Helm,
+        surveyor: Surveyor,
+        release_id: ReleaseId,
+        companions: list[Document],
+        chart: str,
+        helm_args: tuple[str, ...],
     ) -> None:
         """Renders the target and reads the cluster, and changes nothing."""
-        self._session, self._helm, self._surveyor, self._id = session, helm, surveyor, release_id
-        self._journal = Journal(session)
-        self._companions = Companions(session, self._journal, release_id, companions)
+        self._run, self._helm, self._surveyor, self._id = run, helm, surveyor, release_id
+        self._chart, self._helm_args = chart, helm_args
+        self._journal = Journal(run)
+        self._companions = Companions(run, self._journal, release_id, companions)
         self._request = Request(release_id.namespace, (release_id,))
         view = surveyor.begin(self._request)
         self.release = _upgradable(view.history.releases.get(release_id))
         self._driver = DRIVERS[self.release.records[0].kind] if self.release else ""
-        self._target = render(session, helm, release_id, self.release, self._driver)
+        self._target = render(run, helm, chart, helm_args, release_id, self.release, self._driver)
         declared = self._declared_now()
         self._dropped = self._find_dropped([ref for ref in declared if ref not in self._target])
         self._takeovers = to_helm.find_takeovers(view, self._target, self._dropped)
@@ -46,7 +54,7 @@ class Upgrade:
     def plan(self) -> list[Change]:
         verb = "upgrade" if self.release and self.release.state is State.INSTALLED else "install"
         changes = [
-            Change(verb, None, f"helm {verb}s {self._id} from {self._session.settings.upgrade}"),
+            Change(verb, None, f"helm {verb}s {self._id} from {self._chart}"),
             *(Change("remove", obj.ref, "the new chart drops it") for obj in self._dropped if not is_kept(obj)),
             *(Change("remove", obj.ref, "its owner is dropped") for obj in self._orphans),
             *(Change("take over", t.obj.ref, f"from {t.owner.ref}; it keeps its UID") for t in self._takeovers),
@@ -59,13 +67,13 @@ class Upgrade:
         if self._surveyor.records_changed(self._request, only=self._id):
             raise Refusal(f"release {self._id} has changed since the plan; nothing was done, so run the upgrade again")
         affected = [*self._dropped, *self._orphans, *(each.obj for each in self._takeovers)]
-        self._session.backup.add(self._surveyor.read_whole(affected))
+        self._run.backup.add(self._surveyor.read_whole(affected))
         try:
             self._before_helm()
             self._upgrade()
         except BaseException:
             self._journal.put_back()
-            for change in self._session.outcome.changes:
+            for change in self._run.outcome.changes:
                 change.result = "failed" if change.result == "failed" or not change.ref else "skipped"
             raise
         self._after_helm()
@@ -73,7 +81,7 @@ class Upgrade:
     def _declared_now(self) -> list[Ref]:
         """Helm compares the target with the last deployed revision."""
         entries = self.release.current[0].entries if self.release and self.release.current else []
-        place = self._session.api.catalog.place
+        place = self._run.api.catalog.place
         return [place(entry.document.ref, self._id.namespace) for entry in entries if entry.role is Role.MANIFEST]
 
     def _find_dropped(self, refs: list[Ref]) -> list[Obj]:
@@ -95,20 +103,20 @@ class Upgrade:
 
     def _before_helm(self) -> None:
         view = self._surveyor.view
-        old_owners.lift_stale_pins(self._session.api, view, self._id, self._declared_now())
+        old_owners.lift_stale_pins(self._run.api, view, self._id, self._declared_now())
         self._journal.lift_stale_shields(obj for obj in view.by_uid.values() if obj.marks == self._id)
         self._companions.apply_before_helm()
         for succession in self._successions:  # a rollback deletes the heir, and with it what the heir has adopted
-            self._journal.remember(succession.obj.ref, self._session.api.read(succession.obj.ref))
+            self._journal.remember(succession.obj.ref, self._run.api.read(succession.obj.ref))
             self._journal.shield(succession.obj)
         for takeover in self._takeovers:
             self._journal.shield(takeover.owner)
-            self._journal.remember(takeover.obj.ref, self._session.api.read(takeover.obj.ref))
+            self._journal.remember(takeover.obj.ref, self._run.api.read(takeover.obj.ref))
         self._take_over()
 
     def _take_over(self) -> None:
         for takeover in self._takeovers:
-            to_helm.hand_to_helm(self._session.api, takeover, self._id)
+            to_helm.hand_to_helm(self._run.api, takeover, self._id)
             if not takeover.document.is_kept:  # or the rollback of a failed upgrade would delete it
                 self._journal.shield(takeover.obj._replace(annotations={}))
 
@@ -124,7 +132,7 @@ class Upgrade:
             self._finish_rollback(result)
             documents = (*self._target.values(), *self._companions.documents)
             secrets = [each.body for each in documents if each.ref.kind.name == "Secret"]
-            complaint = without_secrets(result.complaint, [*secrets, *self._session.backup.objects])
+            complaint = without_secrets(result.complaint, [*secrets, *self._run.backup.objects])
             raise Refusal(f"helm upgrade failed: {complaint}; what release-gc changed for it is put back")
 
     def _finish_rollback(self, failure: HelmResult) -> None:
@@ -137,50 +145,49 @@ class Upgrade:
         result = self._helm.run(
             ["rollback", "--namespace", self._id.namespace, "--", self._id.name, revision],
             driver=self._driver,
-            tick=lambda: self._session.narrator.progress(f"waiting for helm rollback {self._id.name}"),
+            tick=lambda: self._run.narrator.progress(f"waiting for helm rollback {self._id.name}"),
         )
         if result.ok:
-            self._session.narrator.warn(
+            self._run.narrator.warn(
                 f"Helm's own rollback stopped early, so {self._id} was rolled back to revision {revision} again; "
-                f"what only the failed revision made is left for: {self._session.settings.command} {self._id}"
+                f"what only the failed revision made is left for: {self._run.command} {self._id}"
             )
         else:
-            self._session.fail(f"release {self._id}", f"could not be rolled back: {result.complaint}")
+            self._run.fail(f"release {self._id}", f"could not be rolled back: {result.complaint}")
 
     def _is_contested(self) -> bool:
-        return any(to_helm.was_taken_back(self._session.api.read_metadata(each.obj.ref)) for each in self._takeovers)
+        return any(to_helm.was_taken_back(self._run.api.read_metadata(each.obj.ref)) for each in self._takeovers)
 
     def _declares_a_strangers_object(self) -> bool:
         """Helm has to refuse such an object, and its flags cannot single out ours."""
-        api = self._session.api
+        api = self._run.api
         known = {*self._declared_now(), *(each.obj.ref for each in self._takeovers)}
         added = (ref for ref in self._target if ref not in known and ref.kind in api.catalog.resources)
         return any(obj and obj.marks != self._id for obj in map(api.read_metadata, added))
 
     def _call_helm(self, force: bool) -> HelmResult:
-        settings = self._session.settings
         options = [] if self.release and self.release.state is State.INSTALLED else ["--install"]
         if self._takeovers and self._helm.version >= (3, 17) and not self._declares_a_strangers_object():
             options.append("--take-ownership")  # the old owner's controller may wipe Helm's marks again
         if force and self._helm.version >= (4, 0):
-            self._session.narrator.warn("the old owner's controller keeps writing, so Helm is given --force-conflicts")
+            self._run.narrator.warn("the old owner's controller keeps writing, so Helm is given --force-conflicts")
             options.append("--force-conflicts")
 
         def meanwhile() -> None:
-            self._session.narrator.progress(f"waiting for helm upgrade {self._id.name}")
+            self._run.narrator.progress(f"waiting for helm upgrade {self._id.name}")
             self._companions.apply_deferred()  # a Pod that Helm waits for may need one in the new namespace
 
-        arguments = [self._id.name, settings.upgrade, "--namespace", self._id.namespace, *options, *settings.helm_args]
+        arguments = [self._id.name, self._chart, "--namespace", self._id.namespace, *options, *self._helm_args]
         return self._helm.run(["upgrade", *arguments], driver=self._driver, tick=meanwhile)
 
     def _after_helm(self) -> None:
         for change in self._changes.values():
             change.result = "done"
         try:
-            old_owners.retire(self._session, self._takeovers, self._orphans, self._id)
+            old_owners.retire(self._run, self._takeovers, self._orphans, self._id)
         finally:  # not before: an owner's webhook may refuse the edit
             self._journal.lift_shields()
-        for ref, result in to_controller.complete(self._session, self._successions).items():
+        for ref, result in to_controller.complete(self._run, self._successions).items():
             self._changes[ref].result = result
         self._companions.apply_after_helm()
 

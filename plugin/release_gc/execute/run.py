@@ -1,16 +1,14 @@
-"""What every action works with."""
+"""What every step that writes works with."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Protocol
 
-from release_gc.actions.backup import Backup
-from release_gc.helm.program import Helm
+from release_gc.execute.backup import Backup
 from release_gc.kube.api import Api
 from release_gc.model.outcome import Outcome
 from release_gc.model.plan import Problem
-from release_gc.model.settings import Settings
 from release_gc.model.wording import without_secrets
 
 
@@ -22,13 +20,14 @@ class Narrator(Protocol):
 
 
 @dataclass(frozen=True)
-class Session:
-    settings: Settings
+class Run:
     api: Api
-    helm: Helm | None
     backup: Backup
     narrator: Narrator
     outcome: Outcome
+    timeout: float
+    best_effort: bool
+    command: str  # the start of every command that we suggest
 
     def fail(self, what: object, why: object) -> None:
         self.outcome.failures.append(Problem(str(what), without_secrets(str(why), self.backup.objects)))

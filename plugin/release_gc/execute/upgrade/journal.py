@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from release_gc.actions.recreate import recreate, restore_authorship
-from release_gc.actions.session import Session
+from release_gc.execute.recreate import recreate, restore_authorship
+from release_gc.execute.run import Run
+from release_gc.execute.upgrade.conflicts import retry_on_conflict
 from release_gc.kube.api import FIELD_MANAGER
 from release_gc.kube.errors import ApiError, NotFound
 from release_gc.model import kinds
 from release_gc.model.fields import Json, mappings, text
 from release_gc.model.objects import RESOURCE_POLICY, Obj, Ref
-from release_gc.upgrade.conflicts import retry_on_conflict
 
 _CONTAINERS = (kinds.NAMESPACE, kinds.CRD, *kinds.STORED_DATA)
 # Tells our temporary keep from the user's own, should a killed run leave it behind.
@@ -20,15 +20,15 @@ SHIELD = "release-gc/shield"
 
 
 class Journal:
-    def __init__(self, session: Session) -> None:
-        self._session, self._api = session, session.api
+    def __init__(self, run: Run) -> None:
+        self._run, self._api = run, run.api
         self._before: dict[Ref, Json | None] = {}
         self._shielded: dict[Ref, str] = {}
 
     def remember(self, ref: Ref, live: Json | None) -> None:
         """Call before the first change; None for an object that is about to be created."""
         if ref not in self._before:
-            self._session.backup.add([live] if live else [])
+            self._run.backup.add([live] if live else [])
             self._before[ref] = live
 
     def shield(self, obj: Obj) -> None:
@@ -51,7 +51,7 @@ class Journal:
             except NotFound:
                 continue
             except ApiError as error:
-                self._session.fail(ref, f"its temporary {RESOURCE_POLICY} could not be removed: {error}")
+                self._run.fail(ref, f"its temporary {RESOURCE_POLICY} could not be removed: {error}")
         self._shielded.clear()
 
     def put_back(self) -> None:
@@ -59,7 +59,7 @@ class Journal:
             try:
                 retry_on_conflict(partial(self._put_back, ref, before))
             except ApiError as error:
-                self._session.fail(ref, f"could not be put back: {error}")
+                self._run.fail(ref, f"could not be put back: {error}")
         self.lift_shields()
 
     def _put_back(self, ref: Ref, before: Json | None) -> None:
@@ -76,7 +76,7 @@ class Journal:
         if not any(manager.name == FIELD_MANAGER for manager in created.managers):
             return  # someone else made it, where we could not
         if created.kind in _CONTAINERS:
-            self._session.narrator.warn(f"{created.ref} is new, but stays: something may be in it by now")
+            self._run.narrator.warn(f"{created.ref} is new, but stays: something may be in it by now")
         else:
             self._api.delete(created.ref, created.uid, created.version)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from release_gc.actions.session import Session
+from release_gc.execute.run import Run
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import Document, ManifestReader
 from release_gc.helm.program import Helm
@@ -26,19 +26,24 @@ _NOT_FOR_TEMPLATE = {
 
 
 def render(
-    session: Session, helm: Helm, release_id: ReleaseId, release: Release | None, driver: str
+    run: Run,
+    helm: Helm,
+    chart: str,
+    helm_args: Sequence[str],
+    release_id: ReleaseId,
+    release: Release | None,
+    driver: str,
 ) -> dict[Ref, Document]:
     """A dry run is exact. It fails where a CRD is yet to come or an object is not Helm's, and then a template does."""
-    settings = session.settings
-    common = [release_id.name, settings.upgrade, "--namespace", release_id.namespace]
-    rehearsal = ["upgrade", *common, *settings.helm_args, "--install", "--dry-run=server", "--output", "json"]
+    common = [release_id.name, chart, "--namespace", release_id.namespace]
+    rehearsal = ["upgrade", *common, *helm_args, "--install", "--dry-run=server", "--output", "json"]
     result = helm.run(
         [*rehearsal, *(["--take-ownership"] if helm.version >= (3, 17) else [])], driver=driver, limit=_RENDER_SECONDS
     )
     manifest = _manifest_in(result.output) if result.ok else None
     if manifest is None:
-        values = _reused_values(session, release)
-        arguments = ["template", *common, "--values", "-", *_for_template(settings.helm_args), *_capabilities(session)]
+        values = _reused_values(run, release, helm_args)
+        arguments = ["template", *common, "--values", "-", *_for_template(helm_args), *_capabilities(run)]
         result = helm.run(
             [*arguments, "--no-hooks", *(["--is-upgrade"] if release else [])],
             stdin=json.dumps(values),
@@ -46,12 +51,12 @@ def render(
         )
         manifest = result.output
     if not result.ok:
-        raise Refusal(f"Helm cannot render {settings.upgrade}: {result.complaint}; nothing was changed")
+        raise Refusal(f"Helm cannot render {chart}: {result.complaint}; nothing was changed")
     try:
         documents = ManifestReader().read(manifest)
     except ManifestError as error:
-        raise Refusal(f"cannot read what {settings.upgrade} renders, {error}; nothing was changed") from None
-    return {session.api.catalog.place(each.ref, release_id.namespace): each for each in documents if each.ref.name}
+        raise Refusal(f"cannot read what {chart} renders, {error}; nothing was changed") from None
+    return {run.api.catalog.place(each.ref, release_id.namespace): each for each in documents if each.ref.name}
 
 
 def _manifest_in(output: str) -> str | None:
@@ -61,12 +66,11 @@ def _manifest_in(output: str) -> str | None:
         return None
 
 
-def _reused_values(session: Session, release: Release | None) -> Json:
+def _reused_values(run: Run, release: Release | None, arguments: Sequence[str]) -> Json:
     """Helm keeps the last values when it is told to, and when it is given none."""
-    arguments = session.settings.helm_args
     reuses = any(each in _REUSE for each in arguments) or not any(each.startswith(_VALUES) for each in arguments)
     record = release.current[0].record if reuses and release and release.current else None
-    body = session.api.read(record.ref) if record else None
+    body = run.api.read(record.ref) if record else None
     return stored_values(record.kind, body) if record and body else {}
 
 
@@ -81,11 +85,11 @@ def _for_template(arguments: Sequence[str]) -> list[str]:
     return kept
 
 
-def _capabilities(session: Session) -> list[str]:
+def _capabilities(run: Run) -> list[str]:
     versions: set[str] = set()
-    for resource in session.api.catalog.resources.values():
+    for resource in run.api.catalog.resources.values():
         for version in resource.versions:
             api_version = f"{resource.kind.group}/{version}".lstrip("/")
             versions.update((api_version, f"{api_version}/{resource.kind.name}"))
-    server = text(session.api.client.request("GET", "/version"), "gitVersion")
+    server = text(run.api.client.request("GET", "/version"), "gitVersion")
     return ["--kube-version", server, *(f"--api-versions={version}" for version in sorted(versions))]

@@ -6,45 +6,45 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from release_gc.actions.remove import Deletion, delete_all
-from release_gc.actions.session import Session
-from release_gc.actions.wait import poll, remaining, wait_until_gone
+from release_gc.execute.remover import Deletion, delete_all
+from release_gc.execute.run import Run
+from release_gc.execute.upgrade import to_helm
+from release_gc.execute.upgrade.conflicts import ATTEMPTS, retry_on_conflict
+from release_gc.execute.upgrade.journal import is_kept
+from release_gc.execute.wait import poll, remaining, wait_until_gone
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import mapping, mappings
 from release_gc.model.objects import Obj, Ref, ReleaseId
 from release_gc.plan.view import View
-from release_gc.upgrade import to_helm
-from release_gc.upgrade.conflicts import ATTEMPTS, retry_on_conflict
-from release_gc.upgrade.journal import is_kept
 
 # Orphaning alone can lose a race: a controller adopts the object once more, and it is collected with its owner.
 # This finalizer keeps the owner until its controller has finished and the object is detached for good.
 _PIN = "release-gc/handover"
 
 
-def retire(session: Session, takeovers: list[to_helm.Takeover], orphans: list[Obj], release: ReleaseId) -> None:
+def retire(run: Run, takeovers: list[to_helm.Takeover], orphans: list[Obj], release: ReleaseId) -> None:
     def secure_all() -> None:
         for takeover in takeovers:
-            to_helm.secure(session, takeover, release)
+            to_helm.secure(run, takeover, release)
 
     owners = list({each.owner.uid: each.owner for each in takeovers if not is_kept(each.owner)}.values())
     for owner in owners:
         with suppress(ApiError):  # its webhook may refuse every edit now that the object is detached
-            _set_pin(session.api, owner, wanted=True)
-    _delete(session, owners, "Orphan")
-    finalized = poll(session, lambda: _unfinalized(session.api, owners), session.settings.timeout)
+            _set_pin(run.api, owner, wanted=True)
+    _delete(run, owners, "Orphan")
+    finalized = poll(run, lambda: _unfinalized(run.api, owners), run.timeout)
     if owners:
         time.sleep(to_helm.CONTROLLER_REACTION)
     secure_all()
     for owner in owners:
-        _set_pin(session.api, owner, wanted=False)
-    all_gone = _see_off(session, owners, session.settings.timeout if finalized else 0)
+        _set_pin(run.api, owner, wanted=False)
+    all_gone = _see_off(run, owners, run.timeout if finalized else 0)
     secure_all()
     if all_gone and orphans:
-        _delete(session, orphans, "Background")
-        _see_off(session, orphans, session.settings.timeout)
+        _delete(run, orphans, "Background")
+        _see_off(run, orphans, run.timeout)
         secure_all()
 
 
@@ -89,15 +89,15 @@ def _unfinalized(api: Api, owners: list[Obj]) -> str:
     return next((f"the finalizers of {obj.ref}" for obj in busy), "")
 
 
-def _delete(session: Session, objects: list[Obj], policy: str) -> None:
+def _delete(run: Run, objects: list[Obj], policy: str) -> None:
     pending = objects
     for _ in range(ATTEMPTS):
-        pending = remaining(session.api, pending)
-        pending = [obj for obj, how in zip(pending, delete_all(session, pending, policy)) if how is Deletion.CHANGED]
+        pending = remaining(run.api, pending)
+        pending = [obj for obj, how in zip(pending, delete_all(run, pending, policy)) if how is Deletion.CHANGED]
 
 
-def _see_off(session: Session, objects: list[Obj], seconds: float) -> bool:
-    left = wait_until_gone(session, objects, seconds)
+def _see_off(run: Run, objects: list[Obj], seconds: float) -> bool:
+    left = wait_until_gone(run, objects, seconds)
     for obj in left:
-        session.fail(obj.ref, f"the upgrade dropped it, but it has not gone (finalizers: {', '.join(obj.finalizers)})")
+        run.fail(obj.ref, f"the upgrade dropped it, but it has not gone (finalizers: {', '.join(obj.finalizers)})")
     return not left

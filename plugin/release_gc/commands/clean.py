@@ -1,0 +1,50 @@
+"""The main command: find what releases left, or uninstall them, and remove what the user agrees to."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from release_gc.commands.context import Context
+from release_gc.commands.request import request_from, selection_remarks
+from release_gc.execute.removal import Removal
+from release_gc.model import hold_rules
+from release_gc.model.plan import Plan
+from release_gc.plan.request import Request
+
+
+def clean(context: Context) -> None:
+    request = request_from(context)
+    if plan := make_and_show(context, request):
+        carry_out(context, request, plan)
+
+
+def make_and_show(context: Context, request: Request) -> Plan | None:
+    """The first half, which only reads. None if a name was not found, and so nothing was shown."""
+    outcome = context.outcome
+    plan = context.surveyor.look(request)
+    plan = replace(plan, remarks=(*plan.remarks, *selection_remarks(request, plan, context.surveyor.view)))
+    outcome.looked = True
+    if plan.not_found and not request.ignore_not_found:
+        outcome.failures += plan.not_found
+        if not context.settings.best_effort:  # one mistyped name puts the whole command line in doubt
+            outcome.plan = Plan(unknown=plan.unknown)
+            return None
+    outcome.plan = plan
+    outcome.failures += [problem for _, problem in plan.obstacles]
+    context.show_plan(plan, _acts(context, request, plan))
+    return plan
+
+
+def carry_out(context: Context, request: Request, plan: Plan) -> None:
+    """The second half: ask, and remove. Under --dry-run and --check it does nothing."""
+    if _acts(context, request, plan):
+        Removal(context.run, context.surveyor, context.approval, context.helm, request, plan).carry_out()
+    for item in () if context.settings.only_looks else context.outcome.plan.items:
+        for hold in [each for each in item.holds if each.rule is hold_rules.PROTECTED][:1]:
+            context.run.fail(item.obj.ref, f"its finalizer is not removed: {hold.detail}")
+
+
+def _acts(context: Context, request: Request, plan: Plan) -> bool:
+    blocked = request.uninstall and context.outcome.all_failures and not context.settings.best_effort
+    has_work = bool(plan.removals) or any(release.to_uninstall for release in plan.releases)
+    return has_work and not blocked and not context.settings.only_looks

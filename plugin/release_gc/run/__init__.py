@@ -1,1 +1,0 @@
-"""The jobs from start to end. The main one is a single loop: look, judge, ask, act, look again."""
