@@ -21,6 +21,10 @@ from release_gc.report.reporter import Reporter
 DONE, FAILED, FOUND = 0, 1, 3
 # Each is the function NAME in commands/NAME.py, which is imported only when it runs. The default is clean.
 _COMMANDS: dict[str, Callable[[Settings], object]] = {
+    "backups": lambda settings: settings.backups,
+    "remember": lambda settings: settings.remember,
+    "reviewed": lambda settings: settings.plan,
+    "why": lambda settings: settings.why,
     "restore": lambda settings: settings.restore,
     "upgrade": lambda settings: settings.upgrade,
 }

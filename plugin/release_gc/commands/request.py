@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from release_gc.commands.context import Context
-from release_gc.model.errors import UsageError
+from release_gc.commands.selection import check_kinds, exclusions
 from release_gc.model.kinds import NAMESPACE
 from release_gc.model.objects import Ref
 from release_gc.model.plan import Plan
@@ -20,7 +20,7 @@ def request_from(context: Context) -> Request:
         namespace=context.namespace,
         names=context.names,
         include=(settings.include | {"history"}) if ends_history else settings.include,
-        exclude=tuple(map(Pattern.parse, settings.exclude)),
+        exclude=exclusions(settings),
         only=tuple(map(Pattern.parse, settings.only)),
         supplied=read_supplied(settings.sources, context.names[0]) if settings.sources else None,
         ignore_not_found=settings.ignore_not_found,
@@ -33,14 +33,14 @@ def request_from(context: Context) -> Request:
 
 def selection_remarks(request: Request, plan: Plan, view: View) -> list[str]:
     """What the flags select in vain. A mistyped kind is an error, since --exclude would then spare nothing."""
-    for pattern in (*request.exclude, *request.only):
-        if not any(map(pattern.fits_kind, view.catalog.resources.values())):
-            raise UsageError(f'the cluster has no kind "{pattern.kind}" (in {pattern.text}); see kubectl api-resources')
+    check_kinds((*request.exclude, *request.only), view.catalog)
     remarks = [
         f"{flag} {pattern.text} matches nothing in the plan"
         for flag, patterns in (("--exclude", request.exclude), ("--only", request.only))
         for pattern in patterns
-        if plan.items and not any(pattern.fits(item.obj.ref, view.catalog) for item in plan.items)
+        if plan.items
+        and not pattern.source
+        and not any(pattern.fits(item.obj.ref, view.catalog) for item in plan.items)
     ]
     if not request.names and request.namespace and view.has_everywhere(NAMESPACE):
         exists = Ref(NAMESPACE, "", request.namespace) in view.by_ref
