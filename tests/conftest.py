@@ -38,5 +38,5 @@ def scene(shared_planes, toolchain, tmp_path):
 @pytest.fixture
 def private_scene(toolchain, tmp_path):
     """A scene on a control plane of its own, for a test that breaks it or changes what Kubernetes itself made."""
-    with ControlPlane(toolchain.kubernetes) as plane:
+    with ControlPlane(toolchain.kubernetes, one_core=True) as plane:
         yield Scene(plane, toolchain, tmp_path)

@@ -15,7 +15,7 @@ import urllib3
 
 from tests.harness import objects
 from tests.harness.api import Api, ApiError
-from tests.harness.processes import Server, temporary_folder
+from tests.harness.processes import ENVIRONMENT, Server, temporary_folder
 from tests.harness.toolchain import ETCD, HELM4, fetch
 from tests.harness.waiting import until
 
@@ -36,7 +36,9 @@ def free_ports(count):
 class ControlPlane:
     """Once entered, it has `api`, `server` (a URL), `ca_file`, `token` and `kubeconfig` (the admin's)."""
 
-    def __init__(self, kubernetes=HELM4.kubernetes):
+    def __init__(self, kubernetes=HELM4.kubernetes, one_core=False):
+        # Spreading a test's few requests over cores takes a third more processor time, and a start twice as much.
+        self._environment = {**ENVIRONMENT, "GOMAXPROCS": "1"} if one_core else ENVIRONMENT
         self._programs = fetch("kubernetes-server", kubernetes)
         self._etcd = fetch("etcd", ETCD) / "etcd"
         self.servers = {}
@@ -120,7 +122,7 @@ class ControlPlane:
 
     def _start(self, name, program, flags):
         argv = [program, *(f"--{flag}={value}" for flag, value in flags.items())]
-        self.servers[name] = Server(argv, self.folder / f"{name}.log")
+        self.servers[name] = Server(argv, self.folder / f"{name}.log", self._environment)
 
     def _start_etcd(self, port, peer_port):
         self._start("etcd", self._etcd, {

@@ -20,7 +20,7 @@ ENVIRONMENT = {"GOGC": "400"}
 class Server:
     """A background program, with its output in `log`."""
 
-    def __init__(self, argv, log, env=ENVIRONMENT):
+    def __init__(self, argv, log, env):
         self.log = log
         with open(log, "ab") as output:
             self._process = subprocess.Popen(["/bin/sh", "-c", SERVE_UNTIL_STDIN_CLOSES, "sh", *argv], env=env,

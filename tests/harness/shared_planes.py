@@ -21,6 +21,6 @@ class SharedPlanes(ExitStack):
         self._idle[kubernetes] = plane, baseline
 
     def _start(self, kubernetes):
-        plane = self.enter_context(ControlPlane(kubernetes))
+        plane = self.enter_context(ControlPlane(kubernetes, one_core=True))
         snapshot.settled(plane.api)
         return plane, snapshot.take(plane.api, skip=())

@@ -56,6 +56,8 @@ class Shell:
             "XDG_STATE_HOME": str(self.home / "state"),
             "LANG": "C.UTF-8",
             "TERM": "xterm",
+            # Helm and kubectl live for a moment, and need not collect garbage in it.
+            "GOGC": "400",
             # One for all tests, so that each build is unpacked once.
             "SHIV_ROOT": str(REPOSITORY / "build" / "unpacked"),
         }

@@ -2,6 +2,7 @@
 
 import time
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from tests.harness.api import METADATA_LIST, ApiError, Resource
@@ -37,13 +38,20 @@ def list_metadata(api, resource):
             if "kube-aggregator.kubernetes.io/automanaged" not in meta.get("labels", {})}
 
 
+@lru_cache(maxsize=256)
+def _list_since(api, resource, revision):
+    return list_metadata(api, resource)
+
+
 def take(api, skip=CHURN):
     found = {}
+    # Any write raises etcd's one revision, so while that stands still, the lists of the last snapshot are true.
+    revision = api.request("GET", "/api/v1/namespaces", accept=METADATA_LIST, limit=1)["metadata"]["resourceVersion"]
     for resource in api.discover():
         if resource.kind in skip or resource.kind == "ComponentStatus":
             continue
         try:
-            found.update(list_metadata(api, resource))
+            found.update(_list_since(api, resource, revision))
         except ApiError:
             # A test may break a kind of its own on purpose, with a dead conversion webhook or APIService.
             if not resource.group.endswith(".test"):
@@ -74,6 +82,7 @@ def settled(api, patience=3):
     deadline = time.monotonic() + patience
     previous = take(api)
     while True:
+        time.sleep(0.1)
         current = take(api)
         uids = {meta["uid"] for meta in current.values()}
         collecting = any(owners(meta) and not owners(meta) & uids and "deletionTimestamp" not in meta
@@ -81,4 +90,3 @@ def settled(api, patience=3):
         if (current.keys() == previous.keys() and not collecting) or time.monotonic() > deadline:
             return current
         previous = current
-        time.sleep(0.05)

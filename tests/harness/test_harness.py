@@ -48,6 +48,21 @@ def test_the_verdict_fails_on_too_much_and_too_little(scene):
 
 @pytest.mark.core
 @pytest.mark.one_helm
+def test_a_snapshot_shows_each_write_at_once(scene):
+    def labels():
+        return [meta.get("labels") for ref, meta in snapshot.take(scene.api).items() if ref.name == "watched"]
+
+    assert labels() == []
+    scene.create(objects.secret("watched", labels={"turn": "1"}))
+    assert labels() == labels() == [{"turn": "1"}]
+    scene.patch("Secret", "watched", {"metadata": {"labels": {"turn": "2"}}})
+    assert labels() == [{"turn": "2"}]
+    scene.delete("Secret", "watched")
+    assert labels() == []
+
+
+@pytest.mark.core
+@pytest.mark.one_helm
 def test_a_messy_scene_leaves_the_shared_plane_as_it_was(shared_planes, toolchain, tmp_path):
     with shared_planes.borrow(toolchain.kubernetes) as plane:
         before = snapshot.take(plane.api)
@@ -92,7 +107,7 @@ def test_a_question_on_the_terminal_can_be_answered(scene):
         assert terminal.answer("7") == 7
 
 
-def test_a_terminated_owner_leaves_no_server_and_no_folder():
+def test_a_killed_owner_leaves_no_server_and_no_folder():
     script = ("from tests.harness.control_plane import ControlPlane\n"
               "with ControlPlane() as plane:\n"
               "    print(plane.folder, *(server.pid for server in plane.servers.values()), flush=True)\n"
@@ -101,7 +116,7 @@ def test_a_terminated_owner_leaves_no_server_and_no_folder():
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
         folder, *pids = owner.stdout.readline().split()
         assert len(pids) == 3 and all(map(is_running, pids))
-        owner.send_signal(signal.SIGTERM)
+        owner.send_signal(signal.SIGKILL)
         owner.wait()
 
     assert until(lambda: not any(map(is_running, pids)) and not Path(folder).exists(), "the clean-up", seconds=10)
