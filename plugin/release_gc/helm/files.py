@@ -48,9 +48,9 @@ def read_with(find_objects: Callable[[str], list[T]], path: str) -> list[T]:
     return objects
 
 
-def read_text(path: str) -> str:
+def read_text(path: str, most_bytes: int = 0) -> str:
     """A file, or standard input for `-`, with plain line breaks. What cannot be read is a Refusal."""
-    raw = _read(path)
+    raw = _read(path, most_bytes or MOST_BYTES)
     try:
         content = raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
@@ -96,14 +96,14 @@ def _refuse_joined_objects(source: str, line: int) -> None:
         raise ManifestError("another object begins here; put a line with --- before it", line)
 
 
-def _read(path: str) -> bytes:
+def _read(path: str, most_bytes: int) -> bytes:
     if path == "-" and sys.stdin is None:
         raise Refusal("cannot read standard input: it is closed")
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            raw = file.read(MOST_BYTES + 1)
+            raw = file.read(most_bytes + 1)
     except OSError as error:
         raise Refusal(f"cannot read {name_of(path)}: {error.strerror}") from None
-    if len(raw) > MOST_BYTES:
-        raise Refusal(f"{name_of(path)} is larger than {MOST_BYTES >> 20} MiB")
+    if len(raw) > most_bytes:
+        raise Refusal(f"{name_of(path)} is larger than {most_bytes >> 20} MiB")
     return raw

@@ -22,6 +22,10 @@ def count(amount: int, noun: str) -> str:
     return f"{amount} {noun}" if amount == 1 else f"{amount} {noun}s"
 
 
+def plural(kind: str) -> str:
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(?<=[su]s)$", "e", kind)).removesuffix("s") + "s"
+
+
 def some(names: Sequence[str], most: int = 3) -> str:
     rest = len(names) - most
     return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,13 +1,21 @@
-"""What --exclude and --only are given."""
+"""What --exclude, --only and --why are given."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
+from urllib.parse import quote, unquote
 
 from release_gc.model.catalog import Catalog, Resource
 from release_gc.model.errors import UsageError
+from release_gc.model.kinds import Kind
 from release_gc.model.objects import Ref
+from release_gc.model.wording import plural
+
+_WILDCARD = re.compile(r"[*?[]")
 
 
 @dataclass(frozen=True)
@@ -18,20 +26,74 @@ class Pattern:
     kind: str
     namespace: str
     name: str
-    source: str = ""  # the file and line, if it is from --exclude-from
+    is_exact: bool  # its name is no pattern
+    source: str = ""  # where it was read, unless it was typed
 
     @staticmethod
     def parse(text: str) -> Pattern:
         parts = text.split("/")
         if len(parts) not in (2, 3) or not all(parts):
             raise UsageError(f'"{text}" is not KIND/NAME or KIND/NAMESPACE/NAME; for a whole kind write KIND/*')
-        return Pattern(text, parts[0].lower(), parts[1] if len(parts) == 3 else "*", parts[-1])
+        name = parts[-1]
+        is_exact = "%" in name or not _WILDCARD.search(name)  # no object's name can hold a %
+        return Pattern(text, parts[0].lower(), parts[1] if len(parts) == 3 else "*", unquote(name), is_exact)
 
     def fits_kind(self, resource: Resource) -> bool:
-        names = (resource.kind.name.lower(), resource.plural, *resource.short_names)
-        suffixes = ("", f".{resource.kind.group}", f".{resource.versions[0]}.{resource.kind.group}")
-        return any(fnmatchcase(name + suffix, self.kind) for name in names for suffix in suffixes)
+        return _fits_kind(self.kind, resource)
 
     def fits(self, ref: Ref, catalog: Catalog) -> bool:
-        named = fnmatchcase(ref.name, self.name) and fnmatchcase(ref.namespace, self.namespace)
-        return named and self.fits_kind(catalog.resources[ref.kind])
+        named = ref.name == self.name or (not self.is_exact and fnmatchcase(ref.name, self.name))
+        return named and fnmatchcase(ref.namespace, self.namespace) and self.fits_kind(_resource(ref.kind, catalog))
+
+    def nearly_fits(self, ref: Ref, catalog: Catalog) -> bool:
+        """As a slip of the hand would: another case, other punctuation, or one letter."""
+        placed = fnmatchcase(ref.namespace, self.namespace) or _is_slip(self.namespace, ref.namespace)
+        if not (placed and self.fits_kind(_resource(ref.kind, catalog))):
+            return False
+        loosely = re.sub(r"[^\w*?[\]]|_", "", self.name.lower())
+        return _is_slip(self.name, ref.name) or (not self.is_exact and fnmatchcase(_bare(ref.name), loosely))
+
+    def settled(self, refs: Iterable[Ref], catalog: Catalog) -> Pattern:
+        """No longer a pattern, if one of these has that very name."""
+        exact = replace(self, is_exact=True)
+        return exact if self.is_exact or any(exact.fits(ref, catalog) for ref in refs) else self
+
+
+def exact_pattern(ref: Ref, catalog: Catalog) -> str:
+    """For the commands that we suggest: it matches this object, and can match no other."""
+    resource = _resource(ref.kind, catalog)
+    others = [each for each in catalog.resources.values() if each.kind != ref.kind]
+    spellings = (ref.kind.name.lower(), f"{resource.plural}.{ref.kind.group}")
+    kind = next((name for name in spellings if not any(_fits_kind(name, each) for each in others)), spellings[-1])
+    return "/".join(filter(None, (kind, ref.namespace, quote(ref.name, safe=":@+=,", errors="replace"))))
+
+
+def _resource(kind: Kind, catalog: Catalog) -> Resource:
+    """A missing object's kind may be missing too."""
+    return catalog.resources.get(kind) or Resource(kind, (), plural(kind.name).lower(), namespaced=True)
+
+
+@lru_cache(maxsize=1 << 16)
+def _fits_kind(pattern: str, resource: Resource) -> bool:
+    names = (resource.kind.name.lower(), resource.plural, *resource.short_names)
+    group = resource.kind.group
+    suffixes = ("", f".{group}", *(f".{version}.{group}" for version in resource.versions))
+    return any(fnmatchcase(name + suffix, pattern) for name in names for suffix in suffixes)
+
+
+@lru_cache(maxsize=1 << 16)
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _is_slip(typed: str, name: str) -> bool:
+    """One letter more, less, other or out of place. A digit tells replicas apart, so it is never a slip."""
+    one, other = _bare(typed), _bare(name)
+    if abs(len(one) - len(other)) > 1:
+        return False
+    while one and other and one[0] == other[0]:
+        one, other = one[1:], other[1:]
+    while one and other and one[-1] == other[-1]:
+        one, other = one[:-1], other[:-1]
+    is_small = max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])
+    return is_small and not any(map(str.isdigit, one + other))

@@ -1,30 +1,96 @@
-"""--exclude and --only, and what this run has already failed to remove."""
+"""--exclude, --only and a saved plan, and what this run has already failed to remove."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from release_gc.model import hold_rules
-from release_gc.model.objects import Obj
+from release_gc.model.objects import Obj, Ref
 from release_gc.plan.findings import Candidate, Hold
-from release_gc.plan.planning import Planning
+from release_gc.plan.patterns import Pattern
+from release_gc.plan.planning import Planning, once_per_pass
+from release_gc.plan.view import View
 
 
 def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     request, obj = planning.request, candidate.obj
-    for pattern in request.exclude:
-        if pattern.fits(obj.ref, planning.view.catalog):
-            yield Hold(hold_rules.EXCLUDED, f"--exclude {pattern.text}")
-    if request.only and not _is_chosen(planning, obj, set()):
+    for reason in _exclusions(planning, obj) if request.exclude else ():
+        yield Hold(hold_rules.EXCLUDED, reason)
+    if request.only and obj.uid not in _chosen(planning):
         yield Hold(hold_rules.ONLY, "--only does not name it")
+    if request.reviewed is not None and obj.uid not in request.reviewed:
+        yield Hold(hold_rules.UNREVIEWED, "the saved plan does not list it for removal")
     if obj.uid in request.failed:
         yield Hold(hold_rules.FAILED, "its removal did not finish")
 
 
-def _is_chosen(planning: Planning, obj: Obj, seen: set[str]) -> bool:
+def settled(patterns: tuple[Pattern, ...], view: View) -> tuple[Pattern, ...]:
+    """For --only, where the wider reading of a name would remove more."""
+    return tuple(pattern.settled(view.by_ref, view.catalog) for pattern in patterns)
+
+
+def _exclusions(planning: Planning, obj: Obj) -> list[str]:
+    view = planning.view
+    refs = view.refs_of(obj)
+    if fitting := [pattern for ref in refs for pattern in _fitting(planning, ref)]:
+        return [_spelled(pattern) for pattern in fitting]
+    return [
+        f"{_spelled(pattern)} matches nothing, and may be a slip for it"
+        for pattern in _idle(planning, obj.namespace)
+        if any(pattern.nearly_fits(ref, view.catalog) for ref in refs)
+    ]
+
+
+def _spelled(pattern: Pattern) -> str:
+    return f"--exclude {pattern.text}" + (f" ({pattern.source})" if pattern.source else "")
+
+
+def _fitting(planning: Planning, ref: Ref) -> list[Pattern]:
+    by_name = _by_name(planning)
+    near = (*by_name.get(ref.name, ()), *by_name.get(None, ()))
+    return [pattern for pattern in near if pattern.fits(ref, planning.view.catalog)]
+
+
+@once_per_pass
+def _by_name(planning: Planning) -> dict[str | None, list[Pattern]]:
+    """A file of accepted leftovers may be long. Those with wildcards stand under None."""
+    index: dict[str | None, list[Pattern]] = defaultdict(list)
+    for pattern in planning.request.exclude:
+        index[pattern.name if pattern.is_exact else None].append(pattern)
+    return index
+
+
+@once_per_pass
+def _idle(planning: Planning, namespace: str) -> list[Pattern]:
+    """The exclusions that match no leftover, and nothing else there. A namesake elsewhere is no excuse."""
+    used = _used(planning, planning.view.by_namespace.get(namespace, []))
+    return [pattern for pattern in _matching_no_leftover(planning) if pattern not in used]
+
+
+@once_per_pass
+def _matching_no_leftover(planning: Planning) -> list[Pattern]:
+    used = _used(planning, [candidate.obj for candidate in planning.candidates.values()])
+    return [pattern for pattern in planning.request.exclude if pattern not in used]
+
+
+def _used(planning: Planning, objects: list[Obj]) -> set[Pattern]:
+    return {pattern for obj in objects for ref in planning.view.refs_of(obj) for pattern in _fitting(planning, ref)}
+
+
+@once_per_pass
+def _chosen(planning: Planning) -> set[str]:
     """Choosing an object chooses what it owns, which cannot stay without it."""
-    seen.add(obj.uid)
-    if any(pattern.fits(obj.ref, planning.view.catalog) for pattern in planning.request.only):
-        return True
-    owners = (planning.candidates.get(owner.uid) for owner in obj.owners if owner.uid not in seen)
-    return any(_is_chosen(planning, owner.obj, seen) for owner in owners if owner)
+    view = planning.view
+    only = settled(planning.request.only, view)
+    pending = [
+        uid
+        for uid, candidate in planning.candidates.items()
+        if any(pattern.fits(ref, view.catalog) for ref in view.refs_of(candidate.obj) for pattern in only)
+    ]
+    chosen = set(pending)
+    while pending:
+        owned = {obj.uid for obj in view.dependents.get(pending.pop(), ()) if obj.uid in planning.candidates} - chosen
+        chosen |= owned
+        pending += owned
+    return chosen
