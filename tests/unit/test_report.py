@@ -3,11 +3,13 @@
 import json
 import re
 from dataclasses import replace
+from random import Random
 
 import pytest
 import yaml
 
 from release_gc.model import hold_rules, kinds
+from release_gc.model.hold_rules import HoldRule
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import Obj, Owner, Ref, ReleaseId
 from release_gc.model.outcome import Change, Outcome
@@ -20,8 +22,9 @@ from release_gc.report.reporter import Reporter
 SHOP = ReleaseId("apps", "shop")
 HOOK = Reason("hook", "pre-install hook of revision 4")
 KEPT = {"holds": (Objection(hold_rules.KEPT, "resource-policy: keep"),), "way_out": "--include kept"}
+ENDING = (ReleaseSummary(SHOP, "deployed", revisions=1, to_uninstall=True),)
 FOR_PEOPLE = ["table", "wide", "tree"]
-COLOUR = re.compile("\x1b\\[\\d+m")
+COLOUR = re.compile("\x1b\\[[\\d;]+m")
 
 
 def item(name, kind=kinds.CONFIG_MAP, ns="apps", why=HOOK, owner=None, **fields):
@@ -44,7 +47,7 @@ def stuck(name, kind=kinds.CLAIM, ns="apps"):
 @pytest.fixture
 def show(capsys):
     """Gives `out` and `err` of a run that showed this plan."""
-    def show(plan, output="table", width=0, colour=False, will_ask=False, **outcome):
+    def show(plan, output="table", width=120, colour=False, will_ask=False, **outcome):
         console = Console()
         console.out = Style(width, colour)
         reporter = Reporter(Settings(output=output), console, Outcome("staging", plan, looked=True, **outcome))
@@ -95,9 +98,99 @@ def test_a_folded_run_counts_what_it_owns(show):
     assert "... and 7 more Jobs (+7 that they own)" in show(plan(*jobs, *pods)).out
 
 
-def test_data_is_never_hidden_under_its_owner(show):
-    owner = item("db", kinds.STATEFUL_SET)
-    assert "PersistentVolumeClaim/data-db-0" in show(plan(owner, item("data-db-0", kinds.CLAIM, owner=owner))).out
+@pytest.mark.parametrize("output", FOR_PEOPLE)
+def test_what_loses_data_stands_out_and_is_never_folded_away(show, output):
+    owners = [item(f"db-{number}", kinds.STATEFUL_SET, by_helm=number % 2 == 0) for number in range(24)]
+    claims = [item(f"data-{each.obj.name}", kinds.CLAIM, owner=each, loses_data=True) for each in owners]
+    both = plan(*owners, *claims, item("spared", kinds.CLAIM, loses_data=True, **KEPT), releases=ENDING)
+    plain = show(both, output).out
+    assert sorted(re.findall(r"! PersistentVolumeClaim/(\S+)", plain)) == sorted(each.obj.name for each in claims)
+    assert "LOSE DATA" in plain and "24 WITH DATA" in plain
+    assert show(both, output, colour=True).out.count("\x1b[1;31m! ") == 24
+
+
+def test_what_helm_deletes_anyway_is_one_line(show):
+    web = item("web", kinds.DEPLOYMENT, by_helm=True)
+    helms = [web, item("web-1", kinds.POD, owner=web), *(item(f"part-{n}", by_helm=True) for n in range(3))]
+    both = plan(*helms, item("seed"), releases=ENDING)
+    assert show(both).out == """\
+shop in apps (deployed, 1 revision, to be uninstalled), context staging
+
+Helm deletes 5 objects: 3 ConfigMaps, 1 Deployment, 1 Pod.
+
+REMOVE          WHY
+ConfigMap/seed  pre-install hook of revision 4
+
+6 to remove (5 by Helm), in context staging.
+-o wide lists every object.
+"""
+    assert "Helm deletes 5 objects: 3 ConfigMaps and 2 more.\n" in show(both, "tree", width=50).out
+    assert all(f"/{each.obj.name} " in show(both, "wide").out for each in helms)
+    assert "ConfigMap/part-0" in show(plan(*helms)).out  # what an upgrade drops is news
+
+
+@pytest.mark.parametrize("output", [*FOR_PEOPLE, "json", "yaml", "name"])
+@pytest.mark.parametrize("fields", [{}, {"by_helm": True}, {"wave": Wave.OLD_HISTORY}, {"owner": item("part-0")}])
+def test_doubt_shows_in_every_output_once_it_is_chosen_too(show, output, fields):
+    crowd = [item(f"part-{number}") for number in range(20)]
+    shown = "".join(show(plan(*crowd, item("z", doubt="nobody vouches", **fields), releases=ENDING), output))
+    assert "nobody vouches" in shown and "likely" in shown
+
+
+def test_a_held_line_says_why_it_stays_and_what_would_free_it_even_for_a_new_rule(show):
+    novel = HoldRule("novel", "ask its keeper")
+    shown = show(plan(
+        item("a", holds=(Objection(novel, "it is on loan"), Objection(hold_rules.DATA, "it holds data"))),
+        item("b", holds=(Objection(hold_rules.CRDS, HOOK.detail),), way_out="--include crds"),
+    )).out
+    assert re.search(r"ConfigMap/a +it is on loan; it holds data +ask its keeper, then --include data", shown)
+    assert re.search(r"ConfigMap/b +held by default, as crds +--include crds", shown) and HOOK.detail not in shown
+
+
+def test_a_sweep_is_an_inventory_that_ends_with_what_it_could_not_judge(show):
+    healthy, traced = (ReleaseSummary(ReleaseId("apps", "web"), "deployed", 1),
+                       ReleaseSummary(ReleaseId("apps", "db"), "no history"))
+    sweep = plan(item("a"), item("b", releases=()), dead_calls=(Problem("Webhook/gate", "its Service is gone"),),
+                 unjudged=("namespace shared still has workloads",), unknown=(Problem("Leases", "forbidden"),))
+    assert show(replace(sweep, releases=(traced, *sweep.releases, healthy))).out == """\
+db in apps (no history), context staging
+
+shop in apps (uninstalled 3m ago, 4 revisions), context staging
+
+REMOVE       WHY
+ConfigMap/a  pre-install hook of revision 4
+
+Tied to no release in apps, context staging
+
+REMOVE       WHY
+ConfigMap/b  pre-install hook of revision 4
+
+DEAD CALL     WHY
+Webhook/gate  its Service is gone
+
+2 to remove, 1 calling in vain, in context staging.
+
+Not judged:
+- namespace shared still has workloads
+- what could not be read: Leases
+"""
+
+
+@pytest.mark.parametrize("output", [*FOR_PEOPLE, "json", "yaml", "name"])
+def test_an_owner_chain_1200_deep_is_shown_within_the_width(show, output):
+    chain = [item("link-0")]
+    for depth in range(1, 1200):
+        chain.append(item(f"link-{depth}", owner=chain[-1]))
+    shown = show(plan(*chain), output).out
+    assert "link-0" in shown and max(map(len, shown.splitlines())) <= 120
+
+
+def test_the_document_counts_for_a_pipeline(show):
+    items = item("a", doubt="d", loses_data=True), item("b", by_helm=True), item("c", **KEPT), stuck("d")
+    document = json.loads(show(plan(*items), "json", results={"uid-a": "removed", "uid-b": "failed"}).out)
+    assert document["counts"] == {"remove": 2, "hold": 1, "stuck": 1, "losesData": 1, "likely": 1, "byHelm": 1,
+                                  "missing": 0, "deadCalls": 0}
+    assert document["results"] == {"removed": 1, "stuck": 0, "failed": 1, "skipped": 0}
 
 
 def test_an_object_is_listed_itself_where_its_owner_stands_elsewhere(show):
@@ -127,16 +220,30 @@ def test_it_fits_80_columns_and_breaks_neither_names_nor_flags(show, output, len
     assert all(whole in shown for whole in (f"/{name}-kept", "kai-operator-6c7598cd96-zqwp2", "--include kept"))
 
 
-def test_a_log_gets_one_line_for_each_object(show):
-    why = Reason("hook", "word " * 60 + "end")
-    assert f"ConfigMap/a  {why.detail}\n" in show(plan(item("a", why=why))).out
+@pytest.mark.parametrize("output", FOR_PEOPLE)
+def test_any_plan_fits_any_width_but_for_a_name_that_is_longer(show, output):
+    random = Random(1)
+
+    def words():
+        return " ".join("w" * random.randint(1, 14) for _ in range(random.randint(1, 30)))
+
+    for _ in range(40):
+        width, names = random.randint(40, 120), [f"{n}{'n' * random.randint(1, 130)}" for n in range(4)]
+        held = {"holds": (Objection(HoldRule("novel", words()), words()),)}
+        items = [item(name, why=Reason("hook", words()), **random.choice([{}, held, KEPT])) for name in names]
+        shown = show(plan(*items, unjudged=(words(),)), output, width=width).out
+        assert all(f"ConfigMap/{name}" in shown for name in names) and "--include\n" not in shown
+        too_long = (line.strip("├└─ ") for line in shown.splitlines() if len(line) > width)
+        assert all(line.removeprefix("ConfigMap/") in names for line in too_long), shown
 
 
 @pytest.mark.parametrize("output", [*FOR_PEOPLE, "json", "yaml", "name"])
 def test_no_control_character_of_the_cluster_reaches_the_terminal(show, output):
     text = "a\x1b[2J\r\x00\x07\x7f\x9b\u202e\ud800\nforged"
-    items = item(text, why=Reason("hook", text)), item("b", holds=(Objection(hold_rules.IN_USE, text),), stuck=Stuck(text, text))
+    items = item(text, why=Reason("hook", text)), item("c", doubt=text, loses_data=True)
+    items += (item("b", holds=(Objection(hold_rules.IN_USE, text),), stuck=Stuck(text, text)),)
     hostile = plan(*items, releases=(ReleaseSummary(SHOP, text),), unknown=(Problem(text, text),), remarks=(text,),
+                   unjudged=(text,), dead_calls=(Problem(text, text),),
                    failures=(Problem(text, text),), missing=(Missing(Ref(kinds.POD, "", text), "v1", SHOP),))
     shown = "".join(show(hostile, output, width=80, acted=True, results={f"uid-{text}": "failed"}))
     assert "forged" in shown and "\nforged" not in shown and shown.replace("\n", "").isprintable()

@@ -11,6 +11,9 @@ from release_gc.model.errors import UsageError
 
 def main() -> int:
     argv = sys.argv[1:]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as with >&-
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     if argv[:1] == ["__complete"]:  # no release can have this name
         from release_gc.cli.complete import complete
 

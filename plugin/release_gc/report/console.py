@@ -14,13 +14,14 @@ from release_gc.model.wording import printable
 
 _LOG_EVERY = 15
 _QUIET_START = 1
-_COLOURS = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
+_WIDEST, _NARROWEST = 120, 20
+_COLOURS = {"bold": "1", "red": "31", "green": "32", "yellow": "33", "alarm": "1;31"}
 
 
 class Style(NamedTuple):
-    """How a stream is shown. A width of 0 means that lines are not wrapped."""
+    """How a stream is shown."""
 
-    width: int = 0
+    width: int = _WIDEST
     colour: bool = False
 
     @staticmethod
@@ -29,6 +30,7 @@ class Style(NamedTuple):
             return Style()
         columns = os.environ.get("COLUMNS", "")
         width = int(columns) if columns.isdecimal() else os.get_terminal_size(stream.fileno()).columns
+        width = min(max(width, _NARROWEST), _WIDEST) if width else _WIDEST
         return Style(width, not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
 
     def paint(self, text: str, colour: str) -> str:
@@ -75,15 +77,15 @@ class Console:
             if quiet >= _LOG_EVERY:
                 self.say(f"still {message}")
         elif quiet >= _QUIET_START:
-            line = printable(f"{quiet:3.0f}s {message}")[: (self.err.width or 80) - 1]
+            line = printable(f"{quiet:3.0f}s {message}")[: self.err.width - 1]
             with self._lock:
-                self._emit(sys.stderr, f"\r{line.ljust((self.err.width or 80) - 1)}")
+                self._emit(sys.stderr, f"\r{line.ljust(self.err.width - 1)}")
                 self._progress_shown = True
 
     def _write(self, stream: TextIO, lines: Iterable[str]) -> None:
         with self._lock:
             if self._progress_shown:
-                self._emit(sys.stderr, f"\r{' ' * ((self.err.width or 80) - 1)}\r")
+                self._emit(sys.stderr, f"\r{' ' * (self.err.width - 1)}\r")
             self._progress_shown, self._last_line = False, time.monotonic()
             self._emit(stream, "".join(f"{line}\n" for line in lines))
 

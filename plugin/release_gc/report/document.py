@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
+from typing import get_args
 
 from release_gc.model.fields import Json
 from release_gc.model.objects import Ref
-from release_gc.model.outcome import Outcome
+from release_gc.model.outcome import Outcome, Result
 from release_gc.model.plan import Item
 from release_gc.model.times import format_time
+from release_gc.report.counts import counts
+from release_gc.report.phrases import next_step
 
 VERSION = 1
 
@@ -24,12 +28,14 @@ def as_text(outcome: Outcome, output: str, command: str) -> str:
 
 
 def _document(outcome: Outcome, command: str) -> Json:
-    plan = outcome.plan
+    plan, results = outcome.plan, Counter(outcome.results.values())
     return {
         "version": VERSION,
         "complete": outcome.looked and not plan.unknown,
         "context": outcome.context or None,
         "backup": outcome.backup,
+        "counts": counts(plan),
+        "results": {result: results[result] for result in get_args(Result)},
         "releases": [{"name": r.id.name, "namespace": r.id.namespace, "status": r.status} for r in plan.releases],
         "items": [_item(item, outcome, command) for item in plan.items],
         "missing": [
@@ -39,6 +45,8 @@ def _document(outcome: Outcome, command: str) -> Json:
             {"action": each.action, **_place(each.ref), "detail": each.detail, "result": each.result}
             for each in outcome.changes
         ],
+        "deadCalls": [problem._asdict() for problem in plan.dead_calls],
+        "unjudged": list(plan.unjudged),
         "notes": list(plan.remarks),
         "unknown": [problem._asdict() for problem in plan.unknown],
         "failures": [problem._asdict() for problem in outcome.all_failures],
@@ -66,6 +74,10 @@ def _item(item: Item, outcome: Outcome, command: str) -> Json:
         "holds": [{"rule": hold.rule.name, "detail": hold.detail} for hold in item.holds],
         "result": outcome.results.get(item.obj.uid, "stuck" if stuck and not item.goes else None),
         "wayOut": item.way_out or None,
+        "nextStep": next_step(item) or None,
+        "doubt": item.doubt or None,
+        "losesData": item.loses_data,
+        "byHelm": item.by_helm,
         "goesWith": item.goes_with or None,
         "created": format_time(item.obj.created),
         "revision": item.revision or None,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import TypeVar
 
 from release_gc.model.objects import Ref
 from release_gc.model.plan import Item
-from release_gc.report.phrases import why
+from release_gc.model.wording import plural
+from release_gc.report.columns import LIKELY
+from release_gc.report.phrases import destroys_data, why
 
 _LONGEST_RUN = 8
 _SHOWN_OF_A_RUN = 3
@@ -25,25 +27,25 @@ def fold(entries: Iterable[T], likeness: Callable[[T], object]) -> Iterator[tupl
         yield run[:shown], run[shown:]
 
 
-def fold_items(items: Iterable[Item]) -> Iterator[tuple[list[Item], list[Item]]]:
+def fold_items(items: Iterable[Item], pinned: Container[str] = ()) -> Iterator[tuple[list[Item], list[Item]]]:
     """Another namespace or another rule always gets a line, since that is where a surprise would hide."""
 
     def likeness(item: Item) -> object:
-        rules = tuple(hold.rule.name for hold in item.holds) or item.evidence[0].rule
-        return item.obj.kind, item.obj.namespace, item.way_out, bool(item.stuck), rules
+        if destroys_data(item) or item.obj.uid in pinned:
+            return item.obj.uid
+        rules = tuple(hold.rule for hold in item.holds) or item.evidence[0].rule
+        return item.obj.kind, item.obj.namespace, item.way_out, bool(item.stuck), bool(item.doubt), rules
 
     return fold(sorted(items, key=lambda item: (item.wave, item.obj.ref[:2], _counting(item.obj.name))), likeness)
 
 
 def the_rest(refs: list[Ref]) -> str:
-    kind = refs[0].label().partition("/")[0]
-    plural = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(?<=[su]s)$", "e", kind)).removesuffix("s") + "s"
-    return f"... and {len(refs)} more {plural}"
+    return f"... and {len(refs)} more {plural(refs[0].label().partition('/')[0])}"
 
 
 def shared_reason(items: list[Item]) -> str:
     reasons = set(map(why, items))
-    return reasons.pop() if len(reasons) == 1 else "for reasons like those above"
+    return reasons.pop() if len(reasons) == 1 else f"{LIKELY if items[0].doubt else ''}for reasons like those above"
 
 
 def _counting(name: str) -> str:

@@ -10,12 +10,10 @@ from release_gc.model.outcome import Outcome
 from release_gc.model.plan import Item, Plan
 from release_gc.model.settings import Settings
 from release_gc.model.wording import count, printable, some
-from release_gc.report.columns import wrap
 from release_gc.report.console import Console, Style
 from release_gc.report.document import as_text
-from release_gc.report.phrases import nothing_found, sections, totals
-from release_gc.report.table import changes_table, freeing_commands, table
-from release_gc.report.tree import tree
+from release_gc.report.overview import overview
+from release_gc.report.table import changes_table
 
 _FOR_PEOPLE = ("table", "wide", "tree")
 _MOST_FAILURES = 20
@@ -27,7 +25,7 @@ class Reporter:
         self._settings, self._console, self._outcome = settings, console, outcome
 
     def show_plan(self, plan: Plan, namespace: str, will_ask: bool) -> None:
-        self._show(lambda style: self._plan_lines(plan, namespace, style), will_ask)
+        self._show(lambda style: overview(plan, self._settings, self._outcome.context, namespace, style), will_ask)
         self._warnings(plan)
 
     def show_changes(self, heading: str, will_ask: bool) -> None:
@@ -60,26 +58,6 @@ class Reporter:
         if will_ask and (self._settings.output not in _FOR_PEOPLE or not self._console.out_is_terminal):
             self._console.aside(render(self._console.err))
 
-    def _plan_lines(self, plan: Plan, namespace: str, style: Style) -> list[str]:
-        settings, context = self._settings, self._outcome.context
-        lines: list[str] = []
-        for section in sections(plan, context, namespace, show_empty=bool(settings.names)):
-            fits = not style.width or len(section.heading) <= style.width
-            parts = [section.heading] if fits else section.heading.replace(", context ", ",\ncontext ", 1).split("\n")
-            heading = (style.paint(line, "bold") for part in parts for line in wrap(part, style.width))
-            lines += [*([""] if lines else []), *heading]
-            if settings.output == "tree":
-                lines += [*tree(section, style), *freeing_commands(section.items, settings.command)]
-            else:
-                lines += table(plan, section, style, settings.command, settings.output == "wide")
-        sentences = [totals(plan, context)] if plan.removals else []
-        if not plan.removals and not plan.failures and not any(each.to_uninstall for each in plan.releases):
-            sentences = nothing_found(plan, context, namespace, bool(settings.names))
-        if any("... and " in line for line in lines):
-            sentences.append("-o wide lists every object.")
-        closing = [line for each in sentences for line in wrap(printable(each), style.width)]
-        return [*lines, *([""] if lines and closing else []), *closing]
-
     def _warnings(self, plan: Plan) -> None:
         for problem in plan.unknown[:_MOST_FAILURES]:
             self._console.warn(f"could not read {problem}")
@@ -95,6 +73,13 @@ class Reporter:
         homes = {item.release.namespace for item in chosen if item.release}
         if places and len(places | homes) > 1:  # kubectl would take each name for one in its own -n
             self._console.warn(f"-o name shows no namespaces, and these are in {some(sorted(places))}; see -o json")
+        for item in chosen:
+            if item.doubt:
+                self._console.warn(f"{item.obj.ref} is only likely: {item.doubt}")
+            if item.loses_data:
+                self._console.warn(f"the data of {item.obj.ref} goes with it")
+        for point in outcome.plan.unjudged:
+            self._console.warn(f"not judged: {point}")
         return [printable(f"{item.obj.kind.name.lower()}{_group(item)}/{item.obj.name}") for item in chosen]
 
     def _summary(self) -> str:

@@ -10,16 +10,19 @@ from release_gc.model.outcome import Change
 from release_gc.model.plan import Item, Plan, Wave
 from release_gc.model.times import format_span
 from release_gc.model.wording import count, printable
-from release_gc.report.columns import Row, columns
+from release_gc.report.columns import LIKELY, Row, columns
 from release_gc.report.console import Style
 from release_gc.report.folding import fold, fold_items, shared_reason, the_rest
-from release_gc.report.phrases import Section, why
+from release_gc.report.phrases import destroys_data, label, next_step, stands_out, why
+from release_gc.report.sections import Section
 
 _MOST_COMMANDS = 3
+_HISTORY = (Wave.OLD_HISTORY, Wave.NEWEST_HISTORY)
 
 
 def table(plan: Plan, section: Section, style: Style, command: str, wide: bool) -> list[str]:
-    going = [item for item in section.items if item.goes]
+    going = [item for item in section.items if item.goes and not destroys_data(item)]
+    data = list(filter(destroys_data, section.items))
     stuck = [item for item in section.items if item.stuck and not item.goes]
     held = [item for item in section.items if not item.stuck and not item.goes]
     extra = ("AGE", "REVISION") if wide else ()
@@ -32,6 +35,7 @@ def table(plan: Plan, section: Section, style: Style, command: str, wide: bool) 
     ]
     return [
         *columns(("REMOVE", "WHY", "", *extra), rows(going), style, "red"),
+        *columns(("REMOVE, AND LOSE DATA", "WHY", "", *extra), rows(data), style, "alarm", loud=True),
         *columns(("HOLD", "WHY", "TO REMOVE IT", *extra), rows(held), style, "green"),
         *columns(("STUCK", "WHY", "TO REMOVE IT", *extra), rows(stuck), style, "yellow"),
         *freeing_commands(section.items, command, wide),
@@ -65,32 +69,30 @@ def changes_table(changes: Sequence[Change], style: Style, wide: bool) -> list[s
 
 
 def _rows(plan: Plan, items: list[Item], namespace: str) -> Iterator[Row]:
-    # Data has a line of its own even where its owner takes it along.
-    folded = {item.obj.uid for item in items if item.goes_with in plan.by_uid and not _stands_out(item)}
+    owners = {item.obj.uid: plan.by_uid.get(item.goes_with) for item in items}
+    folded = {uid for uid, owner in owners.items() if owner and not stands_out(plan.by_uid[uid], owner)}
     listed = {item.obj.uid for item in items} - folded
     roots = {uid: plan.root_of(plan.by_uid[uid]).obj.uid for uid in folded}
     # An owner in another table, or another release's, cannot speak for what it owns here.
     listed |= {uid for uid, root in roots.items() if root not in listed}
     owned = Counter(root for uid, root in roots.items() if uid not in listed)
-    for shown, rest in fold_items(i for i in items if i.obj.uid in listed and i.wave < Wave.OLD_HISTORY):
+    for shown, rest in fold_items(i for i in items if i.obj.uid in listed and i.wave not in _HISTORY):
         for item in shown:
             more = f" (+{owned[item.obj.uid]} that it owns)" if owned[item.obj.uid] else ""
-            yield item.obj.ref.label(namespace) + more, why(item), item.way_out
+            yield label(item, namespace) + more, why(item), next_step(item)
         if rest:
             more = f" (+{total} that they own)" if (total := sum(owned[item.obj.uid] for item in rest)) else ""
-            yield the_rest([item.obj.ref for item in rest]) + more, shared_reason(rest), rest[0].way_out
-    if records := [item for item in items if item.wave >= Wave.OLD_HISTORY]:
-        yield f"history ({count(len(records), records[0].obj.kind.name)})", why(records[0]), records[0].way_out
-
-
-def _stands_out(item: Item) -> bool:
-    return bool(item.stuck) or (item.goes and item.obj.kind in kinds.STORED_DATA)
+            yield the_rest([item.obj.ref for item in rest]) + more, shared_reason(rest), next_step(rest[0])
+    if records := [item for item in items if item.wave in _HISTORY]:
+        telling = max(records, key=lambda item: bool(item.doubt))
+        yield f"history ({count(len(records), records[0].obj.kind.name)})", why(telling), next_step(telling)
 
 
 def _wide_rows(plan: Plan, items: list[Item], namespace: str) -> Iterator[Row]:
     for item in items:
-        reasons = [f"{hold.rule.name}: {hold.detail}" for hold in item.holds]
+        reasons = [LIKELY + item.doubt] if item.doubt else []
+        reasons += [f"{hold.rule.name}: {hold.detail}" for hold in item.holds if hold.detail != item.doubt]
         reasons += [f"{reason.rule}: {reason.detail}" for reason in item.evidence]
         reasons += [item.stuck.detail] if item.stuck else []
         age = format_span(plan.now - item.obj.created)
-        yield item.obj.ref.label(namespace), "; ".join(reasons), item.way_out, age, str(item.revision or "")
+        yield label(item, namespace), "; ".join(reasons), next_step(item), age, str(item.revision or "")
