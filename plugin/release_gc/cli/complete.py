@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from release_gc.cli import flags
 from release_gc.model.errors import Refusal
+from release_gc.model.kinds import NAMESPACE
 from release_gc.model.plan import CLASSES
 
-_FILES, _NO_FILES = ":0", ":4"
+if TYPE_CHECKING:
+    from release_gc.kube.api import Api
+
+_FILES, _NO_FILES, _NO_SPACE = ":0", ":4", ":6"
 _SECONDS = 2
+_MOST_KINDS = 3
+_WORDS = {"--include": (*CLASSES, "all"), "-o": flags.FORMATS, "--output": flags.FORMATS, "--restore": ("last",)}
 
 
 def main() -> int:
@@ -29,39 +37,64 @@ def complete(words: list[str]) -> int:
         flag = ""
     if flag == "--include":
         prefix = word[: word.rfind(",") + 1]
-    candidates = (prefix + each for each in _candidates(flag, word, before))
-    takes_file = flags.SPELLINGS.get(flag, {}).get("metavar") in ("FILE", "CHART")
-    print(*sorted(each for each in candidates if each.startswith(word)), _FILES if takes_file else _NO_FILES, sep="\n")
+    found = sorted(prefix + each for each in _candidates(flag, word, before) if (prefix + each).startswith(word))
+    metavar = flags.SPELLINGS.get(flag, {}).get("metavar")
+    goes_on = bool(found) and all(each.endswith("/") for each in found)
+    directive = _FILES if metavar in ("FILE", "CHART") or "--" in before else _NO_SPACE if goes_on else _NO_FILES
+    print(*filter(str.isprintable, found), directive, sep="\n")
     return 0
 
 
-def _candidates(flag: str, word: str, before: list[str]) -> list[str]:
-    if flag == "--include":
-        return [*CLASSES, "all"]
-    if flag in ("-o", "--output"):
-        return list(flags.FORMATS)
+def _candidates(flag: str, word: str, before: list[str]) -> Iterable[str]:
+    if "--" in before:  # Helm's arguments
+        return []
+    if flag in _WORDS and (word or flag != "--restore"):  # a shell offers files only where nothing else is offered
+        return _WORDS[flag]
     if not flag and word.startswith("-"):
         return [name for name in flags.SPELLINGS if name.startswith("--") and not name.startswith("--kube-")]
     with suppress(Refusal, SystemExit):
-        if flag in ("", "-n", "--namespace"):
-            return [name for name in _from_cluster(before, namespaces=bool(flag)) if name not in before]
+        if flags.SPELLINGS.get(flag, {}).get("metavar") == "KIND/NAME":
+            return _objects(*_connect(before), word)
+        if flag in ("-n", "--namespace"):
+            return _namespaces(_connect(before)[0])
+        if not flag:
+            return _releases(*_connect(before)) - set(before)
     return []
 
 
-def _from_cluster(before: list[str], namespaces: bool) -> set[str]:
+def _connect(before: list[str]) -> tuple[Api, str]:
+    """The API, and the namespace that the words so far choose."""
     from release_gc.cli.settings import read_connection
-    from release_gc.helm.records import DRIVERS, RECORD_SELECTOR, record_name
     from release_gc.kube.api import Api
     from release_gc.kube.client import Client
     from release_gc.kube.kubeconfig import load_connection
-    from release_gc.model.kinds import NAMESPACE
 
     program = flags.program_name()
     typed = flags.parse(program, [word for word in before if word not in ("-h", "--help", "--version")])
     connection = load_connection(replace(read_connection(program, typed), request_timeout=_SECONDS))
-    api = Api(Client(connection, lambda message: None))
-    if namespaces:
-        return {obj.name for obj in api.index(NAMESPACE)}
-    where = "" if typed.all_namespaces else typed.namespace or connection.namespace
-    records = (record_name(obj.ref) for kind in DRIVERS for obj in api.index(kind, where, RECORD_SELECTOR))
+    namespace = "" if typed.all_namespaces else typed.namespace or connection.namespace
+    return Api(Client(connection, lambda message: None)), namespace
+
+
+def _namespaces(api: Api) -> set[str]:
+    return {obj.name for obj in api.index(NAMESPACE)}
+
+
+def _releases(api: Api, namespace: str) -> set[str]:
+    from release_gc.helm.records import DRIVERS, RECORD_SELECTOR, record_name
+
+    records = (record_name(obj.ref) for kind in DRIVERS for obj in api.index(kind, namespace, RECORD_SELECTOR))
     return {record[0] for record in records if record}
+
+
+def _objects(api: Api, namespace: str, word: str) -> set[str]:
+    """Kinds up to the first slash, and then the names of that kind's objects."""
+    from release_gc.plan.patterns import Pattern, exact_name
+
+    if "/" not in word:
+        return {f"{resource.kind.name.lower()}/" for resource in api.catalog.indexable}
+    start = word.rpartition("/")[0]
+    pattern = Pattern.parse(f"{start}/*")
+    namespace = namespace if pattern.namespace == "*" else pattern.namespace
+    resources = list(filter(pattern.fits_kind, api.catalog.indexable))[:_MOST_KINDS]
+    return {f"{start}/{exact_name(obj.name)}" for each in resources for obj in api.index(each.kind, namespace)}

@@ -65,7 +65,11 @@ def exact_pattern(ref: Ref, catalog: Catalog) -> str:
     others = [each for each in catalog.resources.values() if each.kind != ref.kind]
     spellings = (ref.kind.name.lower(), f"{resource.plural}.{ref.kind.group}")
     kind = next((name for name in spellings if not any(_fits_kind(name, each) for each in others)), spellings[-1])
-    return "/".join(filter(None, (kind, ref.namespace, quote(ref.name, safe=":@+=,", errors="replace"))))
+    return "/".join(filter(None, (kind, ref.namespace, exact_name(ref.name))))
+
+
+def exact_name(name: str) -> str:
+    return quote(name, safe=":@+=", errors="replace")
 
 
 def _resource(kind: Kind, catalog: Catalog) -> Resource:
