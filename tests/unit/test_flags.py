@@ -169,17 +169,29 @@ def test_help_speaks_as_whichever_was_called_within_80_columns(run, monkeypatch,
 
 @pytest.mark.parametrize(("words", "offered"), [
     (["--dry"], "--dry-run :4"), (["--include", "kept,d"], "kept,data :4"), (["--output=j"], "json :4"),
-    (["--from", ""], ":0"),
+    (["--from", ""], ":0"), (["--plan", ""], ":0"), (["--exclude-from", "a"], ":0"), (["shop", "--chart", ""], ":0"),
+    (["--restore", "l"], "last :0"), (["--restore", ""], ":0"), (["--re"], "--remember --remove-finalizer "
+     "--request-timeout --restore :4"), (["shop", "--chart", "c", "--", "--re"], ":0"),
 ])
 def test_completion_offers_flags_and_their_values(run, words, offered):
     assert run("__complete", *words)[1].split() == offered.split()
 
 
-@pytest.mark.parametrize("flag", ["--help", "--version"])
-def test_help_and_version_import_no_dependency(flag):
+@pytest.mark.parametrize(("line", "unused"), [
+    *((line, "kubernetes urllib3 yaml tabulate") for line in ("--help", "--version", "__complete --wh")),
+    *((line, "kubernetes") for line in ("--backups", "--nonsense", "--plan missing.json")),
+])
+def test_what_needs_no_cluster_does_not_import_its_library(tmp_path, line, unused):
     script = ("import atexit, sys; from release_gc.cli.main import main;"
               "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()")
-    done = subprocess.run([sys.executable, "-c", script, flag], capture_output=True, text=True, check=True,
-                          env={"PYTHONPATH": str(Path(flags.__file__).parents[2])})
+    done = subprocess.run([sys.executable, "-c", script, *line.split()], capture_output=True, text=True, check=True,
+                          env={"PYTHONPATH": str(Path(flags.__file__).parents[2]), "HOME": str(tmp_path)})
     imported = set(done.stderr.split())
-    assert "release_gc.cli.flags" in imported and not imported & {"kubernetes", "urllib3", "yaml", "tabulate"}
+    assert "release_gc.cli.flags" in imported and not imported & set(unused.split())
+
+
+@pytest.mark.parametrize("line", ["--help", "--nonsense -o json", "--plan missing.json -o yaml"])
+def test_a_closed_stdout_gives_no_traceback(line):
+    done = subprocess.run(["sh", "-c", f'"$0" -m release_gc {line} >&-', sys.executable], capture_output=True,
+                          text=True, env={"PYTHONPATH": str(Path(flags.__file__).parents[2])})
+    assert done.returncode in (0, 1, 2) and all(each.startswith("error: ") for each in done.stderr.splitlines())

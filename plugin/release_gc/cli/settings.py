@@ -11,12 +11,11 @@ from release_gc.cli import under_helm
 from release_gc.cli.combinations import check_combinations, spelled
 from release_gc.cli.flags import FORMATS
 from release_gc.model.errors import UsageError
+from release_gc.model.names import is_namespace, is_release
 from release_gc.model.plan import CLASSES
 from release_gc.model.settings import ConnectionFlags, Settings
 from release_gc.plan.patterns import Pattern
 
-_NAMESPACE = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
-_RELEASE = r"[A-Za-z0-9]([-\w.]{0,251}[A-Za-z0-9])?"
 _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)(h|ms|m|s)"
 
@@ -77,10 +76,10 @@ def parse_duration(flag: str, value: str) -> float:
 def _check_values(flags: Namespace) -> None:
     if flags.output not in FORMATS:
         raise UsageError(f'-o takes {", ".join(FORMATS)}, not "{flags.output}"')
-    if flags.namespace and not re.fullmatch(_NAMESPACE, flags.namespace):
+    if flags.namespace and not is_namespace(flags.namespace):
         raise UsageError(f'"{flags.namespace}" cannot be the name of a namespace; check -n')
     for name in flags.names:
-        if not re.fullmatch(f"({_NAMESPACE}/)?{_RELEASE}", name, re.ASCII):
+        if not is_release(name):
             raise UsageError(f'"{name}" is not a release\'s NAME or NAMESPACE/NAME')
     for key in (key for key in ("upgrade", "chart") if (getattr(flags, key) or "").startswith("-")):
         raise UsageError(f"--{key} takes a chart: a folder, an archive, REPO/CHART or a URL")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from release_gc.commands.context import Context
+from release_gc.commands.origin import record_origin
 from release_gc.commands.request import request_from, selection_remarks
 from release_gc.execute.removal import Removal
 from release_gc.model import hold_rules
@@ -24,12 +25,13 @@ def make_and_show(context: Context, request: Request) -> Plan | None:
     plan = context.surveyor.look(request)
     plan = replace(plan, remarks=(*plan.remarks, *selection_remarks(request, plan, context.surveyor.view)))
     outcome.looked = True
-    if plan.not_found and not request.ignore_not_found:
+    if plan.not_found and not request.ignore_not_found and request.reviewed is None:
         outcome.failures += plan.not_found
         if not context.settings.best_effort:  # one mistyped name puts the whole command line in doubt
             outcome.plan = Plan(unknown=plan.unknown)
             return None
     outcome.plan = plan
+    record_origin(context, request, plan)
     outcome.failures += [problem for _, problem in plan.obstacles]
     context.show_plan(plan, _acts(context, request, plan))
     return plan

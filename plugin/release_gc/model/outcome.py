@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from release_gc.model.explanation import Explanation
 from release_gc.model.objects import Ref
 from release_gc.model.plan import Plan, Problem
+from release_gc.model.saved_plan import Origin
 
 Result = Literal["removed", "stuck", "failed", "skipped"]
 
@@ -30,6 +32,8 @@ class Outcome:
     failures: list[Problem] = field(default_factory=list)
     backup: str | None = None
     undo_command: str = ""  # the program and the context, quoted
+    origin: Origin | None = None  # of a plan that --plan can carry out
+    explanation: Explanation | None = None
     looked: bool = False
     acted: bool = False
 

@@ -12,14 +12,18 @@ from release_gc.model.outcome import Outcome, Result
 from release_gc.model.plan import Item
 from release_gc.model.times import format_time
 from release_gc.report.counts import counts
+from release_gc.report.explanation import explanation_fields
 from release_gc.report.phrases import next_step
-
-VERSION = 1
+from release_gc.report.plan_file import VERSION, seal
 
 
 def as_text(outcome: Outcome, output: str, command: str) -> str:
     """Both forms escape all but printable ASCII, so the cluster's text is safe as it is."""
     fields = _document(outcome, command)
+    if outcome.explanation:
+        fields["why"] = explanation_fields(outcome.explanation)
+    if outcome.origin:
+        seal(fields, outcome.origin)
     if output == "json":
         return json.dumps(fields, indent=2).replace("\x7f", "\\u007f")
     import yaml

@@ -6,12 +6,14 @@ import shlex
 from collections import Counter
 from collections.abc import Callable
 
+from release_gc.model.explanation import Explanation
 from release_gc.model.outcome import Outcome
 from release_gc.model.plan import Item, Plan
 from release_gc.model.settings import Settings
 from release_gc.model.wording import count, printable, some
 from release_gc.report.console import Console, Style
 from release_gc.report.document import as_text
+from release_gc.report.explanation import explanation_lines
 from release_gc.report.overview import overview
 from release_gc.report.table import changes_table
 
@@ -27,6 +29,10 @@ class Reporter:
     def show_plan(self, plan: Plan, namespace: str, will_ask: bool) -> None:
         self._show(lambda style: overview(plan, self._settings, self._outcome.context, namespace, style), will_ask)
         self._warnings(plan)
+
+    def show_explanation(self, answer: Explanation) -> None:
+        wide = self._settings.output == "wide"
+        self._show(lambda style: explanation_lines(answer, self._outcome.context, style, wide), will_ask=False)
 
     def show_changes(self, heading: str, will_ask: bool) -> None:
         title = printable(f"{heading}, context {self._outcome.context}")

@@ -1,0 +1,1 @@
+"""--why: one object, found, traced to a release, and judged."""

@@ -1,0 +1,92 @@
+"""Whose an object is and what holds it, whether or not it is a leftover."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from release_gc.helm.release import State
+from release_gc.model.explanation import Ancestor, Explanation, Tie
+from release_gc.model.note import Note
+from release_gc.model.objects import Obj, Owner, Ref, ReleaseId
+from release_gc.model.plan import Objection, Plan
+from release_gc.plan.facts.declarers import declarers
+from release_gc.plan.findings import Finding, Rule
+from release_gc.plan.guards import holds_on
+from release_gc.plan.planning import Planning
+from release_gc.plan.request import Request
+from release_gc.plan.view import Blind, View
+
+_SUPPOSED = Rule("supposed", object_agrees=True, by_uid=True)
+_INSTANCE_LABELS = ("app.kubernetes.io/instance", "release")
+
+
+def explain(view: View, request: Request, obj: Obj, plan: Plan) -> Explanation | None:
+    owners = list(_ancestors(view, obj))
+    family = [obj, *(view.by_uid[each.uid] for each in owners if each.uid in view.by_uid)]
+    ties = _ties(view, family)
+    item = plan.by_uid.get(obj.uid)
+    objections = item.holds if item else _objections(view, request, obj)
+    release = item.release if item else next((tie.release for tie in ties if tie.is_firm), None)
+    if view.wants:
+        return None
+    stored = view.history.releases.get(release) if release else None
+    status = stored.status if stored else "no history" if release else ""
+    api_version = view.catalog.resources[obj.kind].api_version
+    return Explanation(obj, api_version, tuple(owners), ties, item, objections, release, status, view.now)
+
+
+def _ancestors(view: View, obj: Obj) -> Iterator[Ancestor]:
+    pending, seen = deque([obj]), {obj.uid}
+    while pending:
+        child = pending.popleft()
+        for owner in (each for each in child.owners if each.uid not in seen):
+            seen.add(owner.uid)
+            ref = view.place(Ref(owner.kind, "", owner.name), child.namespace)
+            yield Ancestor(ref, owner.uid, child.ref, _state(view, child, owner))
+            if owner.uid in view.by_uid:
+                pending.append(view.by_uid[owner.uid])
+
+
+def _state(view: View, child: Obj, owner: Owner) -> str:
+    try:
+        return "exists" if view.living_owners(child._replace(owners=(owner,))) else "gone"
+    except Blind:
+        return "unknown"
+
+
+def _ties(view: View, family: list[Obj]) -> tuple[Tie, ...]:
+    """The object's own, and then its owners'."""
+    releases = view.history.releases
+    current = [each for key in sorted(releases) if _lives(view, key) for each in releases[key].current]
+    declared = declarers(view, current, [ref for each in family for ref in view.refs_of(each)])
+    records = {record.uid: key for key, release in releases.items() for record in release.records}
+    ties = []
+    for each in family:
+        it = "it" if each is family[0] else each.ref.label(family[0].namespace)
+        for release in filter(None, map(declared.get, view.refs_of(each))):
+            ties.append(Tie(release, f"installed release {release} declares {it}"))
+        if each.uid in records:
+            ties.append(Tie(records[each.uid], f"{it} is Helm's record of release {records[each.uid]}"))
+        if each.marks:  # a controller may copy them to what it makes
+            writer = "Helm marked" if each.marked_by_helm else "something other than Helm marked"
+            ties.append(Tie(each.marks, f"{writer} {it} as release {each.marks}'s", each.marked_by_helm))
+        if note := Note.on(each):
+            ties.append(Tie(note.release, f"release-gc noted {it} as release {note.release}'s"))
+    for key in _INSTANCE_LABELS:
+        if name := family[0].labels.get(key):
+            ties.append(Tie(ReleaseId(family[0].namespace, name), f"it has the label {key}={name}", is_firm=False))
+    return tuple(sorted(dict.fromkeys(ties), key=lambda tie: not tie.is_firm))
+
+
+def _lives(view: View, release: ReleaseId) -> bool:
+    return view.history.releases[release].state is not State.UNINSTALLED
+
+
+def _objections(view: View, request: Request, obj: Obj) -> tuple[Objection, ...]:
+    """What the guards would say, were it a leftover."""
+    planning = Planning(view, replace(request, exclude=()), [])
+    planning.add(Finding(obj, None, _SUPPOSED, "", earliest=0))
+    holds = holds_on(planning, planning.candidates[obj.uid])
+    return tuple(dict.fromkeys(Objection(hold.rule, hold.detail) for hold in holds if hold.rule.is_guard))
