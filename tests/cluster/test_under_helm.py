@@ -40,6 +40,20 @@ def test_helms_context_and_kubeconfig_choose_the_namespace_and_are_in_the_undo_c
     assert scene.get("ConfigMap", "setup", ns)
 
 
+@pytest.mark.one_helm(major=3)
+def test_a_question_and_a_saved_plan_keep_their_own_namespace(scene, plugin):
+    ns = scene.namespace("other")
+    leave_a_hook(scene, ns)
+    command = plugin("--why", "cm/setup", "-n", ns, "-o", "json").json["why"]["command"]
+    assert command == f"helm release-gc app -n {ns} --only configmap/{ns}/setup"
+    assert scene.run("__complete", "-n", ns, "--why", "cm/se").stdout.split() == ["cm/setup", ":4"]
+    assert scene.run("__complete", "--exclude", "configm").stdout.split() == ["configmap/", ":6"]
+    plan = scene.shell.run(*command.split(), "--dry-run", "-o", "json").stdout
+    assert "own scope" in plugin("--plan", "-", "-n", scene.ns, stdin=plan, status=2).stderr
+    with scene.expecting(removes=[f"ConfigMap/{ns}/setup"]):
+        plugin("--plan", "-", "--yes", stdin=plan)
+
+
 def test_helms_connection_flags_are_enough_without_a_kubeconfig(scene, plugin):
     result = plugin("--dry-run", f"-n{scene.ns}", "--kube-apiserver", scene.plane.server, "--kube-token",
                     scene.plane.token, "--kube-ca-file", scene.plane.ca_file, "--kube-tls-server-name", "localhost",
