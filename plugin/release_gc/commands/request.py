@@ -8,8 +8,9 @@ from release_gc.model.kinds import NAMESPACE
 from release_gc.model.objects import Ref
 from release_gc.model.plan import Plan
 from release_gc.plan.patterns import Pattern
-from release_gc.plan.request import Request
+from release_gc.plan.request import Request, Supplied
 from release_gc.plan.view import View
+from release_gc.survey.chart import read_chart
 from release_gc.survey.supplied import read_supplied
 
 
@@ -22,13 +23,20 @@ def request_from(context: Context) -> Request:
         include=(settings.include | {"history"}) if ends_history else settings.include,
         exclude=exclusions(settings),
         only=tuple(map(Pattern.parse, settings.only)),
-        supplied=read_supplied(settings.sources, context.names[0]) if settings.sources else None,
+        supplied=_supplied(context),
         ignore_not_found=settings.ignore_not_found,
         uninstall=settings.uninstall,
         use_helm=context.helm is not None and not settings.no_helm,
         run_hooks=not settings.no_hooks,
         finalizers=settings.finalizers,
     )
+
+
+def _supplied(context: Context) -> Supplied | None:
+    settings = context.settings
+    if settings.chart:
+        return read_chart(context.helm, context.api, context.names[0], settings.chart, settings.helm_args)
+    return read_supplied(settings.sources, context.names[0]) if settings.sources else None
 
 
 def selection_remarks(request: Request, plan: Plan, view: View) -> list[str]:
