@@ -12,6 +12,7 @@ import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from release_gc.helm.manifests import ManifestReader
 from release_gc.helm.records import DRIVERS
@@ -45,6 +46,11 @@ class BadMemory(Exception):
 
 class LaterFormat(BadMemory):
     """A newer release-gc wrote it, so it is not ours to write over."""
+
+
+class Stored(NamedTuple):
+    holder: Obj
+    content: Memory | BadMemory
 
 
 def place_of(release: ReleaseId) -> Ref:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-from release_gc.helm.memory import HOME, LABEL, BadMemory, read_memory, release_at
+from release_gc.helm.memory import HOME, LABEL, BadMemory, Stored, read_memory, release_at
 from release_gc.helm.release import Memory
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError, Forbidden, NotFound
@@ -17,11 +16,6 @@ from release_gc.plan.view import Blind
 
 _WORTH_A_LIST = 16
 Covers = Callable[[ReleaseId], bool]
-
-
-class Stored(NamedTuple):
-    holder: Obj
-    content: Memory | BadMemory
 
 
 class Memories:
