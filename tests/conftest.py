@@ -13,7 +13,8 @@ from tests.harness.toolchain import TOOLCHAINS
 
 
 def pytest_generate_tests(metafunc):
-    if "toolchain" not in metafunc.fixturenames:
+    chooses_itself = any("toolchain" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if chooses_itself or "toolchain" not in metafunc.fixturenames:
         return
     one_helm = metafunc.definition.get_closest_marker("one_helm")
     names = [f"helm{one_helm.kwargs.get('major', 4)}"] if one_helm else ["helm3", "helm4"]

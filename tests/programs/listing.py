@@ -36,27 +36,33 @@ def assert_back_to(scene, expected):
                 if now.get(ref, {}).get("uid") != meta["uid"] or "deletionTimestamp" in now[ref]}
         assert not lost, f"wrongly removed: {names(lost)}"
         empty_memory = [f"Namespace/{MEMORY}", *(pattern.replace("*", MEMORY) for pattern in FURNISHINGS)]
-        return now.keys() - expected.keys() - select(scene, now, empty_memory)
+        extra = now.keys() - expected.keys() - select(scene, now, empty_memory)
+        return extra, extra & (snapshot.doomed(now) | bookkeeping(scene, now))
 
     with suppress(TimeoutError):
-        until(lambda: not difference(), "the cascades", seconds=15)
-    left = difference()
+        until(lambda: not difference()[1], "the cascades", seconds=20)
+    left, _ = difference()
     assert not left, f"left behind: {names(left)}"
+
+
+def bookkeeping(scene, objects):
+    """What Kubernetes keeps beside a Service."""
+    endpoints = {ref for ref, meta in objects.items() if "endpoints.kubernetes.io/managed-by" in meta.get("labels", {})}
+    return endpoints | select(scene, objects, ["EndpointSlice/*/*", "IPAddress/*"])
 
 
 def leftovers(scene, expected):
     """What is there beyond `expected`, less the records of the release and Kubernetes' own bookkeeping."""
     now = take(scene)
-    aside = select(scene, now, [history("*", "*"), f"Namespace/{MEMORY}", f"*/{MEMORY}/*", *FURNISHINGS,
-                                "EndpointSlice/*/*", "IPAddress/*"])
-    return {ref: meta for ref, meta in now.items() if ref not in expected and ref not in aside
-            and "endpoints.kubernetes.io/managed-by" not in meta.get("labels", {})}
+    aside = select(scene, now, [history("*", "*"), f"Namespace/{MEMORY}", f"*/{MEMORY}/*", *FURNISHINGS])
+    return {ref: now[ref] for ref in now.keys() - expected.keys() - aside - bookkeeping(scene, now)}
 
 
 def beyond_helm(scene, objects, releases):
     """Those of `objects` that are in no release's manifest, and have no owner to go with."""
     declared = {(item["kind"], item["metadata"]["name"]) for ns, name in releases
                 for item in yaml.safe_load_all(scene.helm("get", "manifest", name, "-n", ns).stdout) if item}
+    declared |= {("Endpoints", name) for kind, name in declared if kind == "Service"}  # Kubernetes removes these
     return {ref: meta for ref, meta in objects.items()
             if (ref.resource.kind, ref.name) not in declared and not snapshot.owners(meta)}
 

@@ -2,14 +2,15 @@
 
 import pytest
 
+from tests.harness.toolchain import TOOLCHAINS
 from tests.harness.waiting import until
 from tests.programs import listing, stages
 
 WAYS = ["uninstall", "keep-history", "remember"]
 # Each program and each way meets both Helms, at half the cost of running every case twice.
-CASES = [pytest.param(program, way, id=f"{program.__name__}-{way}",
-                      marks=pytest.mark.one_helm(major=3 + (row + column) % 2))
-         for row, program in enumerate(stages.ALL) for column, way in enumerate(WAYS)]
+CASES = [pytest.param(TOOLCHAINS[helm], program, way, id=f"{helm}-{program.__name__}-{way}")
+         for row, program in enumerate(stages.ALL) for column, way in enumerate(WAYS)
+         for helm in [f"helm{3 + (row + column) % 2}"]]
 
 
 def scope(stage):
@@ -25,7 +26,7 @@ def uninstall_with_helm(scene, kubelet, stage, *flags):
     scene.settle()
 
 
-@pytest.mark.parametrize(("program", "way"), CASES)
+@pytest.mark.parametrize(("toolchain", "program", "way"), CASES)
 def test_nothing_is_left_but_the_bystanders(scene, kubelet, record_property, program, way):
     before = listing.take(scene)
     stage = program(scene)
