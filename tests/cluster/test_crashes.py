@@ -34,13 +34,24 @@ def interruptible():
 def install(scene):
     """Return what an uninstall has to remove."""
     name = scene.unique("guard")
-    chart = scene.chart([service("api"), deployment("worker", replicas=0, annotations=hook()),
-                         config_map("setup", annotations=hook()), config_map("kept", annotations={**hook(), **KEEP})])
+    chart = scene.chart(
+        [
+            service("api"),
+            deployment("worker", replicas=0, annotations=hook()),
+            config_map("setup", annotations=hook()),
+            config_map("kept", annotations={**hook(), **KEEP}),
+        ]
+    )
     scene.install("app", chart)
     scene.install("app", chart)
     scene.create(webhook(name, f"{scene.ns}/api"), config_map("bystander"))
-    return ["Service/api", "Deployment/worker", "ConfigMap/setup", f"ValidatingWebhookConfiguration/{name}",
-            history("app")]
+    return [
+        "Service/api",
+        "Deployment/worker",
+        "ConfigMap/setup",
+        f"ValidatingWebhookConfiguration/{name}",
+        history("app"),
+    ]
 
 
 @pytest.mark.parametrize("point", POINTS)
@@ -65,8 +76,11 @@ def test_the_same_command_finishes_a_killed_run(scene, point):
     scene.gc("app", "--yes", "--include", "kept", removes=["ConfigMap/kept"])
 
 
-@pytest.mark.parametrize(("pattern", "undone"), [("/services/api", "Service/api"),
-                                                 ("/configmaps/setup", "ConfigMap/setup")], ids=["in-helm", "later"])
+@pytest.mark.parametrize(
+    ("pattern", "undone"),
+    [("/services/api", "Service/api"), ("/configmaps/setup", "ConfigMap/setup")],
+    ids=["in-helm", "later"],
+)
 def test_ctrl_c_says_what_was_not_done_and_how_to_go_on(scene, pattern, undone):
     reached = Event()
     with scene.expecting(removes=install(scene)):
@@ -79,7 +93,7 @@ def test_ctrl_c_says_what_was_not_done_and_how_to_go_on(scene, pattern, undone):
         done, _, not_done = terminal.output.partition("not removed:")
         assert undone.replace("/", f"/{scene.ns}/") in not_done, terminal.output
         assert ("deployment.apps/worker" in done) == (not scene.get("Deployment", "worker"))
-        assert "the same command finishes the job" in not_done
+        assert "To finish, run the same command again: kubectl release-gc app --uninstall" in not_done
         assert "--restore" in terminal.output.splitlines()[-1]
         scene.run(*ARGV)
 

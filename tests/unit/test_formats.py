@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 import yaml
 
-from release_gc.execute.backup import Backup, read_backup
+from release_gc.execute.backup import Backup
+from release_gc.execute.backup_file import read_backup
 from release_gc.model.errors import Refusal
 from release_gc.model.kinds import CONFIG_MAP
 from release_gc.model.note import NOTE, Note
 from release_gc.model.objects import Obj, ReleaseId
 from release_gc.model.outcome import Outcome
+from release_gc.model.saved_plan import Cluster
 
 BACKUP = Path(__file__).parent / "samples" / "backup-v1.yaml"
 BACKUP_TEXT = BACKUP.read_text(encoding="utf-8")
@@ -26,14 +28,14 @@ def note_on(annotation, uid=UID):
 
 def test_the_sample_backup_is_read_as_any_yaml_reader_reads_it():
     saved = read_backup(str(BACKUP))
-    assert saved.server == "https://staging.test"
+    assert saved.cluster.server == "https://staging.test"
     assert saved.objects == list(yaml.safe_load_all(BACKUP_TEXT))[1:]
     assert saved.objects[0]["data"] == {"text": "grün\n---\n\u2028"}
 
 
 def test_a_backup_is_written_as_the_sample_is_and_grows_in_one_file(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    backup = Backup("https://staging.test", Outcome(context="staging"), enabled=True)
+    backup = Backup(lambda: Cluster("https://staging.test", ""), Outcome(context="staging"), enabled=True)
     for body in read_backup(str(BACKUP)).objects:
         backup.add([body])
     [written] = (tmp_path / "release-gc").iterdir()

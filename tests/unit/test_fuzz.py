@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from release_gc.execute.backup import read_backup
+from release_gc.execute.backup_file import read_backup
 from release_gc.helm.files import objects_in
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import ManifestReader

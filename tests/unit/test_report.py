@@ -40,13 +40,19 @@ def plan(*items, **fields):
 
 
 def stuck(name, kind=kinds.CLAIM, ns="apps"):
-    return item(name, kind, ns, holds=(Objection(hold_rules.FINALIZER, "not finished"),),
-                stuck=Stuck("waits for finalizer a.test/b", f"--only {name}"))
+    return item(
+        name,
+        kind,
+        ns,
+        holds=(Objection(hold_rules.FINALIZER, "not finished"),),
+        stuck=Stuck("waits for finalizer a.test/b", f"--only {name}"),
+    )
 
 
 @pytest.fixture
 def show(capsys):
     """Gives `out` and `err` of a run that showed this plan."""
+
     def show(plan, output="table", width=120, colour=False, will_ask=False, **outcome):
         console = Console()
         console.out = Style(width, colour)
@@ -57,13 +63,22 @@ def show(capsys):
             reporter.show_plan(plan, "apps", will_ask)
         reporter.finish()
         return capsys.readouterr()
+
     return show
 
 
 def test_the_table_names_the_context_says_why_and_gives_each_hold_its_way_out(show):
     worker = item("worker", kinds.DEPLOYMENT)
-    assert show(plan(worker, item("worker-1", kinds.POD, owner=worker), item("lock", kinds.LEASE, "default"),
-                     item("settings", **KEPT))).out == """\
+    assert (
+        show(
+            plan(
+                worker,
+                item("worker-1", kinds.POD, owner=worker),
+                item("lock", kinds.LEASE, "default"),
+                item("settings", **KEPT),
+            )
+        ).out
+        == """\
 shop in apps (uninstalled 3m ago, 4 revisions), context staging
 
 REMOVE                               WHY
@@ -75,6 +90,7 @@ ConfigMap/settings  resource-policy: keep  --include kept
 
 3 to remove, 1 held, in context staging.
 """
+    )
 
 
 @pytest.mark.parametrize("output", ["table", "tree"])
@@ -113,7 +129,9 @@ def test_what_helm_deletes_anyway_is_one_line(show):
     web = item("web", kinds.DEPLOYMENT, by_helm=True)
     helms = [web, item("web-1", kinds.POD, owner=web), *(item(f"part-{n}", by_helm=True) for n in range(3))]
     both = plan(*helms, item("seed"), releases=ENDING)
-    assert show(both).out == """\
+    assert (
+        show(both).out
+        == """\
 shop in apps (deployed, 1 revision, to be uninstalled), context staging
 
 Helm deletes 5 objects: 3 ConfigMaps, 1 Deployment, 1 Pod.
@@ -124,6 +142,7 @@ ConfigMap/seed  pre-install hook of revision 4
 6 to remove (5 by Helm), in context staging.
 -o wide lists every object.
 """
+    )
     assert "Helm deletes 5 objects: 3 ConfigMaps and 2 more.\n" in show(both, "tree", width=50).out
     assert all(f"/{each.obj.name} " in show(both, "wide").out for each in helms)
     assert "ConfigMap/part-0" in show(plan(*helms)).out  # what an upgrade drops is news
@@ -139,20 +158,31 @@ def test_doubt_shows_in_every_output_once_it_is_chosen_too(show, output, fields)
 
 def test_a_held_line_says_why_it_stays_and_what_would_free_it_even_for_a_new_rule(show):
     novel = HoldRule("novel", "ask its keeper")
-    shown = show(plan(
-        item("a", holds=(Objection(novel, "it is on loan"), Objection(hold_rules.DATA, "it holds data"))),
-        item("b", holds=(Objection(hold_rules.CRDS, HOOK.detail),), way_out="--include crds"),
-    )).out
+    shown = show(
+        plan(
+            item("a", holds=(Objection(novel, "it is on loan"), Objection(hold_rules.DATA, "it holds data"))),
+            item("b", holds=(Objection(hold_rules.CRDS, HOOK.detail),), way_out="--include crds"),
+        )
+    ).out
     assert re.search(r"ConfigMap/a +it is on loan; it holds data +ask its keeper, then --include data", shown)
     assert re.search(r"ConfigMap/b +held by default, as crds +--include crds", shown) and HOOK.detail not in shown
 
 
 def test_a_sweep_is_an_inventory_that_ends_with_what_it_could_not_judge(show):
-    healthy, traced = (ReleaseSummary(ReleaseId("apps", "web"), "deployed", 1),
-                       ReleaseSummary(ReleaseId("apps", "db"), "no history"))
-    sweep = plan(item("a"), item("b", releases=()), dead_calls=(Problem("Webhook/gate", "its Service is gone"),),
-                 unjudged=("namespace shared still has workloads",), unknown=(Problem("Leases", "forbidden"),))
-    assert show(replace(sweep, releases=(traced, *sweep.releases, healthy))).out == """\
+    healthy, traced = (
+        ReleaseSummary(ReleaseId("apps", "web"), "deployed", 1),
+        ReleaseSummary(ReleaseId("apps", "db"), "no history"),
+    )
+    sweep = plan(
+        item("a"),
+        item("b", releases=()),
+        dead_calls=(Problem("Webhook/gate", "its Service is gone"),),
+        unjudged=("namespace shared still has workloads",),
+        unknown=(Problem("Leases", "forbidden"),),
+    )
+    assert (
+        show(replace(sweep, releases=(traced, *sweep.releases, healthy))).out
+        == """\
 db in apps (no history), context staging
 
 shop in apps (uninstalled 3m ago, 4 revisions), context staging
@@ -174,6 +204,7 @@ Not judged:
 - namespace shared still has workloads
 - what could not be read: Leases
 """
+    )
 
 
 @pytest.mark.parametrize("output", [*FOR_PEOPLE, "json", "yaml", "name"])
@@ -188,9 +219,17 @@ def test_an_owner_chain_1200_deep_is_shown_within_the_width(show, output):
 def test_the_document_counts_for_a_pipeline(show):
     items = item("a", doubt="d", loses_data=True), item("b", by_helm=True), item("c", **KEPT), stuck("d")
     document = json.loads(show(plan(*items), "json", results={"uid-a": "removed", "uid-b": "failed"}).out)
-    assert document["counts"] == {"remove": 2, "hold": 1, "stuck": 1, "losesData": 1, "likely": 1, "byHelm": 1,
-                                  "missing": 0, "deadCalls": 0}
-    assert document["results"] == {"removed": 1, "stuck": 0, "failed": 1, "skipped": 0}
+    assert document["counts"] == {
+        "remove": 2,
+        "hold": 1,
+        "stuck": 1,
+        "losesData": 1,
+        "likely": 1,
+        "byHelm": 1,
+        "missing": 0,
+        "deadCalls": 0,
+    }
+    assert document["results"] == {"removed": 1, "stuck": 0, "failed": 1, "skipped": 0, "deleting": 0, "unknown": 0}
 
 
 def test_an_object_is_listed_itself_where_its_owner_stands_elsewhere(show):
@@ -198,8 +237,16 @@ def test_an_object_is_listed_itself_where_its_owner_stands_elsewhere(show):
     assert "ConfigMap/part" in show(plan(owner, item("part", owner=owner))).out
 
 
-@pytest.mark.parametrize(("kind", "plural"), [("Ingress", "Ingresses"), ("Policy", "Policies"), ("Gateway", "Gateways"),
-                                              ("Endpoints", "Endpoints"), ("Prometheus", "Prometheuses")])
+@pytest.mark.parametrize(
+    ("kind", "plural"),
+    [
+        ("Ingress", "Ingresses"),
+        ("Policy", "Policies"),
+        ("Gateway", "Gateways"),
+        ("Endpoints", "Endpoints"),
+        ("Prometheus", "Prometheuses"),
+    ],
+)
 def test_a_folded_kind_is_in_the_plural(kind, plural):
     assert the_rest([Ref(Kind("", kind), "", "a")] * 9) == f"... and 9 more {plural}"
 
@@ -242,9 +289,16 @@ def test_no_control_character_of_the_cluster_reaches_the_terminal(show, output):
     text = "a\x1b[2J\r\x00\x07\x7f\x9b\u202e\ud800\nforged"
     items = item(text, why=Reason("hook", text)), item("c", doubt=text, loses_data=True)
     items += (item("b", holds=(Objection(hold_rules.IN_USE, text),), stuck=Stuck(text, text)),)
-    hostile = plan(*items, releases=(ReleaseSummary(SHOP, text),), unknown=(Problem(text, text),), remarks=(text,),
-                   unjudged=(text,), dead_calls=(Problem(text, text),),
-                   failures=(Problem(text, text),), missing=(Missing(Ref(kinds.POD, "", text), "v1", SHOP),))
+    hostile = plan(
+        *items,
+        releases=(ReleaseSummary(SHOP, text),),
+        unknown=(Problem(text, text),),
+        remarks=(text,),
+        unjudged=(text,),
+        dead_calls=(Problem(text, text),),
+        failures=(Problem(text, text),),
+        missing=(Missing(Ref(kinds.POD, "", text), "v1", SHOP),),
+    )
     shown = "".join(show(hostile, output, width=80, acted=True, results={f"uid-{text}": "failed"}))
     assert "forged" in shown and "\nforged" not in shown and shown.replace("\n", "").isprintable()
 
@@ -280,16 +334,25 @@ def test_names_from_another_namespace_come_with_a_warning(show):
 
 
 def test_the_last_lines_say_what_was_not_done_and_how_to_undo(show):
-    _, err = show(plan(item("a"), item("b"), item("c", **KEPT)), acted=True, backup="my backups/1.yaml",
-                  results={"uid-a": "removed", "uid-b": "failed"}, undo_command="kubectl release-gc")
-    assert err.splitlines() == ["Removed 1 object; 1 held; 1 not removed: ConfigMap/apps/b.",
-                                "To undo: kubectl release-gc --restore 'my backups/1.yaml'"]
+    _, err = show(
+        plan(item("a"), item("b"), item("c", **KEPT)),
+        acted=True,
+        backup="my backups/1.yaml",
+        results={"uid-a": "removed", "uid-b": "failed"},
+        undo_command="kubectl release-gc",
+    )
+    assert err.splitlines() == [
+        "Removed 1 object; 1 held; 1 not removed: ConfigMap/apps/b.",
+        "To undo: kubectl release-gc --restore 'my backups/1.yaml'",
+    ]
 
 
 def test_a_full_disk_is_remembered_and_does_not_end_the_run(monkeypatch, tmp_path):
     with open(tmp_path / "plan", "w") as file:
+
         def write(text):
             raise OSError(28, "No space left on device")
+
         monkeypatch.setattr(file, "write", write)
         monkeypatch.setattr("sys.stdout", file)
         console = Console()
@@ -304,11 +367,29 @@ def test_the_document_keeps_the_keys_of_version_1(show, output, parse):
 
     both = plan(item("a"), item("b", kinds.CLUSTER_ROLE, "", **KEPT), unknown=(Problem("Pods", "forbidden"),))
     document = parse(show(both, output, results={"uid-a": "removed"}, failures=[Problem("x", "y")]).out)
-    assert has(document, version=1, complete=False, backup=None, unknown=[{"what": "Pods", "why": "forbidden"}],
-               failures=[{"what": "x", "why": "y"}])
+    assert has(
+        document,
+        version=1,
+        complete=False,
+        backup=None,
+        unknown=[{"what": "Pods", "why": "forbidden"}],
+        failures=[{"what": "x", "why": "y"}],
+    )
     assert has(document["releases"][0], name="shop", namespace="apps", status="uninstalled")
     removed, held = document["items"]
-    assert has(removed, apiVersion="v1", kind="ConfigMap", namespace="apps", name="a", uid="uid-a", release="shop",
-               action="remove", evidence=[{"rule": "hook", "detail": HOOK.detail}], holds=[], result="removed")
-    assert has(held, namespace=None, action="hold", result=None,
-               holds=[{"rule": "kept", "detail": "resource-policy: keep"}])
+    assert has(
+        removed,
+        apiVersion="v1",
+        kind="ConfigMap",
+        namespace="apps",
+        name="a",
+        uid="uid-a",
+        release="shop",
+        action="remove",
+        evidence=[{"rule": "hook", "detail": HOOK.detail}],
+        holds=[],
+        result="removed",
+    )
+    assert has(
+        held, namespace=None, action="hold", result=None, holds=[{"rule": "kept", "detail": "resource-policy: keep"}]
+    )

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import gc
 import re
+import shlex
 import signal
+import sys
 import traceback
 from collections.abc import Callable
 from importlib import import_module
@@ -33,7 +35,7 @@ _COMMANDS: dict[str, Callable[[Settings], object]] = {
 def execute(settings: Settings) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(200_000)  # a cluster's index is millions of objects, and none of them garbage
-    console, outcome = Console(settings.debug), Outcome()
+    console, outcome = Console(settings.debug), Outcome(own_command=_own_command(settings, sys.argv[1:]))
     reporter = Reporter(settings, console, outcome)
     try:
         _command(settings)(Context(settings, console, reporter, Question(settings, console), outcome))
@@ -42,8 +44,8 @@ def execute(settings: Settings) -> int:
         outcome.failures.append(Problem("", str(refusal)))
         status = refusal.exit_status
     except KeyboardInterrupt:
-        advice = "the same command finishes the job" if outcome.acted else "nothing was changed"
-        outcome.failures.append(Problem("", f"interrupted; {advice}"))
+        outcome.interrupted = True
+        outcome.failures.append(Problem("", "interrupted" if outcome.acted else "interrupted; nothing was changed"))
         status = FAILED
     except Exception as error:  # the user still needs to hear what was done, and where the backup is
         for line in "".join(traceback.format_tb(error.__traceback__)).splitlines():
@@ -68,6 +70,16 @@ def _command(settings: Settings) -> Callable[[Context], None]:
     name = next((name for name, is_asked_for in _COMMANDS.items() if is_asked_for(settings)), "clean")
     command: Callable[[Context], None] = getattr(import_module(f"release_gc.commands.{name}"), name)
     return command
+
+
+def _own_command(settings: Settings, argv: list[str]) -> str:
+    """Nothing, if it may hold a secret. Helm has taken its own flags out of the arguments."""
+    if settings.helm_args or settings.connection.token or any("://" in word for word in argv):
+        return ""
+    if not settings.program.startswith("helm"):
+        return f"{settings.program} {shlex.join(argv)}"
+    scope = ["-n", settings.namespace] if settings.namespace and not settings.all_namespaces else []
+    return f"{settings.command} {shlex.join([*scope, *argv])}"
 
 
 def _exit_status(settings: Settings, outcome: Outcome) -> int:

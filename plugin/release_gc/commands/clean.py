@@ -10,6 +10,7 @@ from release_gc.commands.request import request_from, selection_remarks
 from release_gc.execute.removal import Removal
 from release_gc.model import hold_rules
 from release_gc.model.plan import Plan
+from release_gc.plan.guards.selection import settled
 from release_gc.plan.request import Request
 
 
@@ -40,6 +41,8 @@ def make_and_show(context: Context, request: Request) -> Plan | None:
 def carry_out(context: Context, request: Request, plan: Plan) -> None:
     """The second half: ask, and remove. Under --dry-run and --check it does nothing."""
     if _acts(context, request, plan):
+        # Once an object of that very name has gone, a later look would read the name as a pattern.
+        request = replace(request, only=settled(request.only, context.surveyor.view))
         Removal(context.run, context.surveyor, context.approval, context.helm, request, plan).carry_out()
     for item in () if context.settings.only_looks else context.outcome.plan.items:
         for hold in [each for each in item.holds if each.rule is hold_rules.PROTECTED][:1]:
@@ -47,6 +50,8 @@ def carry_out(context: Context, request: Request, plan: Plan) -> None:
 
 
 def _acts(context: Context, request: Request, plan: Plan) -> bool:
-    blocked = request.uninstall and context.outcome.all_failures and not context.settings.best_effort
+    blocked = (
+        (request.uninstall or plan.obstacles) and context.outcome.all_failures and not context.settings.best_effort
+    )
     has_work = bool(plan.removals) or any(release.to_uninstall for release in plan.releases)
     return has_work and not blocked and not context.settings.only_looks

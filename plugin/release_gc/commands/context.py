@@ -12,14 +12,19 @@ from release_gc.execute.run import Run
 from release_gc.helm.program import Helm, find_helm
 from release_gc.kube.api import Api
 from release_gc.kube.client import Client
+from release_gc.kube.errors import ApiError
 from release_gc.kube.kubeconfig import Connection, load_connection
-from release_gc.model.objects import ReleaseId
+from release_gc.model.kinds import NAMESPACE
+from release_gc.model.objects import Ref, ReleaseId
 from release_gc.model.outcome import Outcome
 from release_gc.model.plan import Plan
+from release_gc.model.saved_plan import Cluster
 from release_gc.model.settings import Settings
 from release_gc.report.console import Console
 from release_gc.report.reporter import Reporter
 from release_gc.survey.surveyor import Surveyor
+
+_LANDMARK = Ref(NAMESPACE, "", "kube-system")  # it lasts as long as its cluster
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,16 @@ class Context:
         return Api(Client(self.connection, self.console.debug))
 
     @cached_property
+    def cluster(self) -> Cluster:
+        try:
+            landmark = self.api.read_metadata(_LANDMARK)
+        except ApiError as error:
+            if not error.status:  # no answer at all
+                raise
+            landmark = None
+        return Cluster.at(self.connection.server, landmark.uid if landmark else "")
+
+    @cached_property
     def helm(self) -> Helm | None:
         return Helm(path, self.connection, self.console.debug) if (path := find_helm()) else None
 
@@ -57,7 +72,7 @@ class Context:
     @cached_property
     def run(self) -> Run:
         settings, outcome = self.settings, self.outcome
-        backup = Backup(self.connection.server, outcome, not settings.no_backup)
+        backup = Backup(lambda: self.cluster, outcome, not settings.no_backup)
         return Run(self.api, backup, self.console, outcome, settings.timeout, settings.best_effort, settings.command)
 
     @cached_property

@@ -2,28 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from release_gc.commands.context import Context
-from release_gc.kube.errors import ApiError
-from release_gc.model.kinds import NAMESPACE
-from release_gc.model.objects import Ref
 from release_gc.model.plan import Plan
-from release_gc.model.saved_plan import Cluster, Origin
+from release_gc.model.saved_plan import Origin
 from release_gc.plan.request import Request
-
-_LANDMARK = Ref(NAMESPACE, "", "kube-system")  # it lasts as long as its cluster
-
-
-def cluster_of(context: Context) -> Cluster:
-    try:
-        landmark = context.api.read_metadata(_LANDMARK)
-    except ApiError as error:
-        if not error.status:  # no answer at all
-            raise
-        landmark = None
-    return Cluster(re.sub(r"//[^/]*@", "//", context.connection.server), landmark.uid if landmark else "")
 
 
 def record_origin(context: Context, request: Request, plan: Plan) -> None:
@@ -37,4 +21,4 @@ def record_origin(context: Context, request: Request, plan: Plan) -> None:
             chart=request.supplied.chart if request.supplied else "",
         )
         uninstalls = tuple(release.newest_record for release in plan.releases if release.to_uninstall)
-        context.outcome.origin = Origin(cluster_of(context), settings, uninstalls)
+        context.outcome.origin = Origin(context.cluster, settings, uninstalls)

@@ -43,7 +43,7 @@ def selection_remarks(request: Request, plan: Plan, view: View) -> list[str]:
     """What the flags select in vain. A mistyped kind is an error, since --exclude would then spare nothing."""
     check_kinds((*request.exclude, *request.only), view.catalog)
     remarks = [
-        f"{flag} {pattern.text} matches nothing in the plan"
+        f"{flag} {pattern.text} matches no item of the plan"
         for flag, patterns in (("--exclude", request.exclude), ("--only", request.only))
         for pattern in patterns
         if plan.items

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from release_gc.commands.clean import carry_out, make_and_show
 from release_gc.commands.context import Context
-from release_gc.commands.origin import cluster_of
 from release_gc.commands.request import request_from
 from release_gc.helm.files import name_of
 from release_gc.model.errors import Refusal, UsageError
@@ -23,7 +22,7 @@ def reviewed(context: Context) -> None:
     saved = read_plan(context.settings.plan)
     settings = as_saved(context.settings, saved.origin.settings)
     context = replace(context, settings=settings, reporter=Reporter(settings, context.console, context.outcome))
-    check_cluster(saved, cluster_of(context))
+    check_cluster(saved, context.cluster)
     request = request_from(context)
     request = replace(
         request, reviewed=frozenset(saved.removals), exclude=_untyped(request.exclude), only=_untyped(request.only)

@@ -64,6 +64,10 @@ class Approval:
                 raise NotApproved(item.obj.ref)
         self._back_up(going)
 
+    def save(self, objects: list[Obj]) -> None:
+        if objects and self._run.backup.enabled:
+            self._run.backup.add(self._read_whole(objects))
+
     def _agree(self, items: list[Item], question: str) -> None:
         if question:
             self._consent.require(question)
@@ -71,8 +75,8 @@ class Approval:
         self.items.update((item.obj.uid, item) for item in items)
 
     def _back_up(self, items: list[Item]) -> None:
-        if self._run.backup.enabled:
-            self._run.backup.add(self._read_whole([item.obj for item in items if not self._is_saved(item)]))
+        self._run.backup.releases.update(release for item in items for release in item.releases)
+        self.save([item.obj for item in items if not self._is_saved(item)])
 
     def _is_saved(self, item: Item) -> bool:
         """The first copy is the better one of a record, which says "deployed", and of what is half way out."""

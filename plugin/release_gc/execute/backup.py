@@ -1,4 +1,4 @@
-"""Writes and reads backup files. docs/formats.md describes them."""
+"""Writes a run's backup file. docs/formats.md describes it."""
 
 from __future__ import annotations
 
@@ -7,37 +7,29 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-from release_gc.helm.files import name_of, objects_in, read_text
-from release_gc.helm.go_yaml import ManifestError
-from release_gc.helm.manifests import parse, split
+from release_gc.execute import backup_file
 from release_gc.model.errors import Refusal
-from release_gc.model.fields import Json, mapping, text
-from release_gc.model.objects import Obj
+from release_gc.model.fields import Json, text
+from release_gc.model.objects import Obj, ReleaseId
 from release_gc.model.outcome import Outcome
+from release_gc.model.saved_plan import Cluster
 from release_gc.model.times import format_time
 
-BACKUP_VERSION = "1"
-_VERSION, _SERVER, _COUNT = (f"release-gc/{key}" for key in ("backup-version", "server", "objects"))
 _PREAMBLE = "# A release-gc backup. It may hold Secrets. To put its objects back: release-gc --restore THIS-FILE\n"
 # JSON takes these as they are, and YAML does not.
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
 
 
-class SavedBackup(NamedTuple):
-    server: str
-    objects: list[Json]
-
-
 class Backup:
     """One file for a run, replaced whole whenever it grows, so that it is never half written."""
 
-    def __init__(self, server: str, outcome: Outcome, enabled: bool) -> None:
-        self._server, self._outcome, self.enabled = server, outcome, enabled
+    def __init__(self, cluster: Callable[[], Cluster], outcome: Outcome, enabled: bool) -> None:
+        self._cluster, self._outcome, self.enabled = cluster, outcome, enabled
         self._objects: dict[str, Json] = {}
+        self.releases: set[ReleaseId] = set()
 
     @property
     def objects(self) -> list[Json]:
@@ -51,9 +43,7 @@ class Backup:
         self._objects.update(added)
         if not (added and self.enabled):
             return
-        folder = (
-            Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")).absolute() / "release-gc"
-        )
+        folder = backup_file.backup_folder()
         try:
             self._outcome.backup = self._write(folder)
         except OSError as error:
@@ -62,16 +52,21 @@ class Backup:
                 "set XDG_STATE_HOME to another folder, or go without one with --no-backup"
             ) from None
 
+    def _facts(self) -> dict[str, str]:
+        cluster = self._cluster()
+        optional = {backup_file.CLUSTER: cluster.uid, backup_file.RELEASES: " ".join(sorted(map(str, self.releases)))}
+        return {
+            backup_file.VERSION: backup_file.BACKUP_VERSION,
+            backup_file.WRITTEN: format_time(time.time()),
+            backup_file.CONTEXT: self._outcome.context,
+            backup_file.SERVER: cluster.server,
+            backup_file.COUNT: str(len(self._objects)),
+            **{key: value for key, value in optional.items() if value},
+        }
+
     def _write(self, folder: Path) -> str:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        facts = {
-            _VERSION: BACKUP_VERSION,
-            "release-gc/written": format_time(time.time()),
-            "release-gc/context": self._outcome.context,
-            _SERVER: self._server,
-            _COUNT: str(len(self._objects)),
-        }
-        header = {"apiVersion": "v1", "kind": "List", "metadata": {"annotations": facts}, "items": []}
+        header = {"apiVersion": "v1", "kind": "List", "metadata": {"annotations": self._facts()}, "items": []}
         stamp = time.strftime("%Y%m%dT%H%M%SZ-", time.gmtime())
         descriptor, draft = tempfile.mkstemp(".tmp", stamp, folder)  # mode 0600
         try:
@@ -86,28 +81,6 @@ class Backup:
             raise
         _flush_folder(folder)
         return path
-
-
-def read_backup(path: str) -> SavedBackup:
-    try:
-        content = read_text(path)
-        line, first = next(split(content), (1, ""))
-        facts = mapping(parse(first, line)[0], "metadata", "annotations")
-        if _VERSION not in facts:
-            raise Refusal(f"{name_of(path)} is not a release-gc backup; for plain manifests use kubectl apply")
-        if str(facts[_VERSION]) != BACKUP_VERSION:
-            raise Refusal(
-                f"{name_of(path)} is a backup of format {facts[_VERSION]}; restore it with a newer release-gc"
-            )
-        objects = objects_in(content)
-    except ManifestError as error:
-        raise Refusal(f"cannot read {name_of(path)}, {error}; nothing was changed") from None
-    if str(facts.get(_COUNT, len(objects))) != str(len(objects)):
-        raise Refusal(
-            f"{name_of(path)} holds {len(objects)} objects where its first document says {facts[_COUNT]}, so it may be "
-            f"cut off; if you edited it on purpose, correct {_COUNT} there"
-        )
-    return SavedBackup(text(facts, _SERVER), objects)
 
 
 def _document(body: Json) -> str:

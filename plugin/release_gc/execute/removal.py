@@ -13,6 +13,7 @@ from release_gc.execute.notes import notes_due, write_note
 from release_gc.execute.remover import Deletion, Remover
 from release_gc.execute.results import Results
 from release_gc.execute.run import Run
+from release_gc.execute.standing import note_standing
 from release_gc.execute.uninstall import Ending, uninstall
 from release_gc.helm.program import Helm
 from release_gc.kube.errors import ApiError
@@ -48,17 +49,22 @@ class Removal:
 
     def carry_out(self) -> None:
         request, plan = self._request, self._first
-        planned, finished = time.monotonic(), False
+        planned, finished, interrupted = time.monotonic(), False, False
         try:
             self._approval.ask(plan.removals, self._question())
-            if request.uninstall and len(request.names) > 1:
+            if request.uninstall and max(len(request.names), len(self._to_uninstall)) > 1:
                 self._drive_a_stack()
             else:
                 is_fresh = time.monotonic() - planned < _FRESH_SECONDS and not self._approval.will_ask
                 self._drive(request, plan if is_fresh and not self._surveyor.is_outdated(request, plan) else None)
             finished = True
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
         finally:
-            self._results.close(verify=finished)
+            self._results.close(finished, hurried=interrupted)
+            if self._run.outcome.acted and (self._run.outcome.failures or not finished):
+                note_standing(self._run, [each.id for each in plan.releases if each.to_uninstall], interrupted)
 
     def _question(self) -> str:
         names, items = [release.name for release in self._to_uninstall], self._first.removals

@@ -56,10 +56,10 @@ class _Saved:
 
 
 class Restore:
-    def __init__(self, run: Run, objects: list[Json]) -> None:
+    def __init__(self, run: Run, objects: dict[Ref, Json], chosen: set[Ref]) -> None:
         self._run, self._api = run, run.api
-        latest = {Document(body).ref: body for body in objects}
-        self._saved = [_Saved(ref, body, Change(CREATE, ref, "")) for ref, body in latest.items()]
+        self._whole = objects
+        self._saved = [_Saved(ref, body, Change(CREATE, ref, "")) for ref, body in objects.items() if ref in chosen]
         self._saved.sort(key=lambda saved: (saved.tier, saved.ref))
 
     def plan(self) -> list[Change]:
@@ -69,6 +69,13 @@ class Restore:
 
     def carry_out(self) -> None:
         pending = [saved for saved in self._saved if saved.change.action == CREATE]
+        try:
+            self._create_in_order(pending)
+        finally:
+            for saved in pending:
+                saved.change.result = saved.change.result or "skipped"
+
+    def _create_in_order(self, pending: list[_Saved]) -> None:
         while pending:
             waiting = {saved.uid for saved in pending}
             ready = [s for s in pending if not any(text(owner, "uid") in waiting for owner in s.owners)] or pending[:1]
@@ -96,15 +103,17 @@ class Restore:
 
     def _has_new_history(self, saved: _Saved) -> bool:
         """Old revisions among those of a later installation would become its past, or its present."""
-        ours = {each.ref: each for each in self._saved}
         selector = f"{RECORD_SELECTOR},name={text(saved.body, 'metadata', 'labels', 'name')}"
         for live in self._api.read_all(saved.ref.kind, saved.ref.namespace, lambda body: body, selector):
-            known = ours.get(Document(live).ref)
-            if not known or (known.uid != text(live, "metadata", "uid") and known.body.get("data") != live.get("data")):
+            known = self._whole.get(Document(live).ref, {})
+            if text(known, "metadata", "uid") != text(live, "metadata", "uid") and known.get("data") != live.get(
+                "data"
+            ):
                 return True
         return False
 
     def _create(self, saved: _Saved) -> None:
+        saved.change.result = "unknown"  # should Ctrl-C come before the answer
         try:
             recreate(self._api, saved.ref, self._with_volume_if_any(saved), self._living_owners(saved))
             saved.change.result = "done"

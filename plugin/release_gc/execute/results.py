@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from release_gc.execute.run import Run
-from release_gc.execute.wait import remaining
-from release_gc.model.errors import Refusal
+from release_gc.execute.standing import last_read
+from release_gc.execute.wait import states
 from release_gc.model.objects import ReleaseId
 from release_gc.model.outcome import Result
 from release_gc.model.plan import Item, Plan, Wave
@@ -32,22 +32,27 @@ class Results:
     def is_unfinished(self, release: ReleaseId) -> bool:
         return any(release in item.releases and item.wave < Wave.OLD_HISTORY for item in self._open_items())
 
-    def close(self, verify: bool) -> None:
-        """Give every approved object a result. `verify` asks the cluster, which Ctrl-C does not wait for."""
-        outcome, objects = self._run.outcome, [item.obj for item in self._open_items()]
-        try:
-            left = {obj.uid for obj in (remaining(self._run.api, objects) if verify else objects)}
-        except Refusal:
-            left = {obj.uid for obj in objects}
-        if outcome.acted:
-            self.by_uid.update({obj.uid: "skipped" if obj.uid in left else "removed" for obj in objects})
+    def settle(self, hurried: bool) -> None:
+        """Give every approved object a result. The cluster is asked, since Helm or a cascade may have gone further."""
+        objects = [item.obj for item in self._open_items()] if self._run.outcome.acted else []
+        now = last_read(lambda: states(self._run.api, objects), hurried) or {}
+        for obj in objects:
+            live = now.get(obj.uid, obj)
+            known: Result = "removed" if live is None else "deleting" if live.deleted else "skipped"
+            self.by_uid.setdefault(obj.uid, known if obj.uid in now else "unknown")
+
+    def close(self, finished: bool, hurried: bool) -> None:
+        outcome = self._run.outcome
+        self.settle(hurried)
         outcome.plan = self._final_plan()
         for item in (item for item in outcome.plan.items if self.by_uid.get(item.obj.uid) == "skipped"):
             if item.holds and item.holds[0].rule.fails_run:
                 self._run.fail(item.obj.ref, f"not removed: {item.holds[0].detail}")
-            elif verify and not outcome.failures:
+            elif finished and not outcome.failures:
                 why = item.holds[0].detail if item.holds else "it changed after the plan, and is no longer a leftover"
                 self._run.narrator.warn(f"{item.obj.ref} was judged again and stays: {why}")
+        for item in (item for item in outcome.plan.items if finished and self.by_uid.get(item.obj.uid) == "unknown"):
+            self._run.fail(item.obj.ref, "it could not be read, so whether it has gone is unknown")
 
     def _open_items(self) -> list[Item]:
         return [item for uid, item in self._approved.items() if uid not in self.by_uid]

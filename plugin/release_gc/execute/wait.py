@@ -43,29 +43,33 @@ def wait_until_gone(run: Run, objects: list[Obj], seconds: float) -> list[Obj]:
 
 def remaining(api: Api, objects: list[Obj]) -> list[Obj]:
     """What cannot be read counts as remaining."""
+    now = states(api, objects)
+    return [live for obj in objects if (live := now.get(obj.uid, obj))]
+
+
+def states(api: Api, objects: list[Obj]) -> dict[str, Obj | None]:
+    """By UID, and None for one that has gone. What cannot be read is left out."""
     groups = defaultdict(list)
     for obj in objects:
         groups[obj.kind, obj.namespace].append(obj)
     batches = [batch for group in groups.values() for batch in _batches(group)]
-    return [obj for left in each(lambda batch: _remaining(api, batch), batches) for obj in left]
+    return {uid: live for found in each(lambda batch: _states(api, batch), batches) for uid, live in found.items()}
 
 
 def _batches(group: list[Obj]) -> list[list[Obj]]:
     return [group] if len(group) >= _WORTH_A_LIST else [[obj] for obj in group]
 
 
-def _remaining(api: Api, batch: list[Obj]) -> list[Obj]:
+def _states(api: Api, batch: list[Obj]) -> dict[str, Obj | None]:
     first = batch[0]
     try:
-        if len(batch) == 1:
-            live = api.read_metadata(first.ref)
-            found = [live] if live else []
-        else:
-            found = api.index(first.kind, first.namespace)
+        found = [api.read_metadata(first.ref)] if len(batch) == 1 else [*api.index(first.kind, first.namespace)]
     except ApiError:
-        return [] if first.kind.is_custom and _kind_is_gone(api, first) else batch
-    uids = {obj.uid for obj in batch}
-    return [obj for obj in found if obj.uid in uids]
+        if not (first.kind.is_custom and _kind_is_gone(api, first)):
+            return {}
+        found = []
+    live = {obj.uid: obj for obj in found if obj}
+    return {obj.uid: live.get(obj.uid) for obj in batch}
 
 
 def _kind_is_gone(api: Api, obj: Obj) -> bool:

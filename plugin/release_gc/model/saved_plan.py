@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +14,11 @@ from release_gc.model.settings import Settings
 class Cluster(NamedTuple):
     server: str
     uid: str  # of the namespace kube-system, where the user may read it
+
+    @staticmethod
+    def at(url: str, uid: str) -> Cluster:
+        """Less the URL's user and password."""
+        return Cluster(re.sub(r"//[^/]*@", "//", url), uid)
 
     def is_same_as(self, other: Cluster) -> bool:
         """One cluster may have several addresses, and one address may pass to a new cluster."""

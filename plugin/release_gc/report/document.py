@@ -11,6 +11,7 @@ from release_gc.model.objects import Ref
 from release_gc.model.outcome import Outcome, Result
 from release_gc.model.plan import Item
 from release_gc.model.times import format_time
+from release_gc.report.backups import backup_fields
 from release_gc.report.counts import counts
 from release_gc.report.explanation import explanation_fields
 from release_gc.report.phrases import next_step
@@ -22,6 +23,10 @@ def as_text(outcome: Outcome, output: str, command: str) -> str:
     fields = _document(outcome, command)
     if outcome.explanation:
         fields["why"] = explanation_fields(outcome.explanation)
+    if outcome.backups is not None:
+        fields["backups"] = [backup_fields(entry) for entry in outcome.backups]
+    if outcome.restored_from:
+        fields["restoredFrom"] = outcome.restored_from
     if outcome.origin:
         seal(fields, outcome.origin)
     if output == "json":

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import shlex
-from collections import Counter
 from collections.abc import Callable
 
 from release_gc.model.explanation import Explanation
 from release_gc.model.outcome import Outcome
 from release_gc.model.plan import Item, Plan
 from release_gc.model.settings import Settings
-from release_gc.model.wording import count, printable, some
+from release_gc.model.wording import printable, some
+from release_gc.report.backups import backups_table
 from release_gc.report.console import Console, Style
 from release_gc.report.document import as_text
+from release_gc.report.ending import what_happened, what_next
 from release_gc.report.explanation import explanation_lines
 from release_gc.report.overview import overview
 from release_gc.report.table import changes_table
 
 _FOR_PEOPLE = ("table", "wide", "tree")
 _MOST_FAILURES = 20
-_RESULTS = {"exists": "already there"}
 
 
 class Reporter:
@@ -39,6 +38,12 @@ class Reporter:
         changes, wide = self._outcome.changes, self._settings.output == "wide"
         self._show(lambda style: [style.paint(title, "bold"), *changes_table(changes, style, wide)], will_ask)
 
+    def show_backups(self, folder: str) -> None:
+        entries, wide = self._outcome.backups or [], self._settings.output == "wide"
+        self._show(lambda style: backups_table(entries, folder, style, wide), will_ask=False)
+        if self._settings.output == "name":
+            self._console.result(printable(entry.path) for entry in entries)
+
     def finish(self) -> None:
         """The last word, also after an error or an interrupt."""
         outcome, console, settings = self._outcome, self._console, self._settings
@@ -47,15 +52,17 @@ class Reporter:
         if settings.output == "name":
             console.result(self._names())
         self._warnings(outcome.plan)
-        if outcome.acted:
-            console.say(self._summary())
+        for entry in (entry for entry in outcome.backups or () if entry.problem):
+            console.warn(entry.problem)
+        for line in what_happened(outcome):
+            console.say(line)
         failures = outcome.all_failures
         for problem in failures[:_MOST_FAILURES]:
             console.error(str(problem))
         if len(failures) > _MOST_FAILURES:
             console.error(f"and {len(failures) - _MOST_FAILURES} more failures, which -o json lists")
-        if outcome.backup:
-            console.say(f"To undo: {outcome.undo_command} --restore {shlex.quote(outcome.backup)}")
+        for line in what_next(outcome, settings.only_looks):
+            console.say(line)
 
     def _show(self, render: Callable[[Style], list[str]], will_ask: bool) -> None:
         if self._settings.output in _FOR_PEOPLE:
@@ -87,21 +94,6 @@ class Reporter:
         for point in outcome.plan.unjudged:
             self._console.warn(f"not judged: {point}")
         return [printable(f"{item.obj.kind.name.lower()}{_group(item)}/{item.obj.name}") for item in chosen]
-
-    def _summary(self) -> str:
-        outcome = self._outcome
-        if outcome.changes:
-            tally = Counter(_RESULTS.get(change.result, change.result) for change in outcome.changes if change.result)
-            return f"Changes: {', '.join(f'{amount} {result}' for result, amount in tally.items()) or 'none'}."
-        undone = [str(i.obj.ref) for i in outcome.plan.items if outcome.results.get(i.obj.uid, "removed") != "removed"]
-        removed = sum(result == "removed" for result in outcome.results.values())
-        held = sum(not item.goes and item.obj.uid not in outcome.results for item in outcome.plan.items)
-        parts = [
-            f"Removed {count(removed, 'object')}",
-            *([f"{held} held"] if held else []),
-            *([f"{len(undone)} not removed: {some(undone, 5)}"] if undone else []),
-        ]
-        return "; ".join(parts) + "."
 
 
 def _group(item: Item) -> str:
