@@ -19,8 +19,8 @@ from release_gc.plan.planner import make_plan
 from release_gc.plan.view import History, View
 from release_gc.report.console import Console
 from release_gc.report.reporter import Reporter
-from tests.harness.objects import KEEP, config_map, deployment, hook, pod, secret
-from tests.unit.planning.world import NOW, NS, World, lease
+from tests.harness.objects import KEEP, claim, config_map, deployment, hook, pod, secret, stateful_set
+from tests.unit.planning.world import KUBERNETES, NOW, NS, World, lease
 
 PROGRAM = "kubectl release-gc"
 MOUNTS_SEED = {"containers": [{"image": "a"}], "volumes": [{"name": "v", "secret": {"secretName": "seed"}}]}
@@ -113,6 +113,14 @@ def test_what_an_installed_release_owns_is_followed_through_its_owners(world, as
     assert "installed release apps/live declares Deployment/api" in shown and len(shown.splitlines()) < 25
     assert (answer["verdict"], answer["release"], len(answer["owners"])) == ("none", "live", 401)
     assert answer["command"] == f"{PROGRAM} live -n apps --uninstall --dry-run"
+
+
+def test_what_an_installed_release_made_at_run_time_is_its_own_and_a_look_alike_is_not(world, ask):
+    world.release("live", [stateful_set("db")], status="deployed")
+    world.add(claim("data-db-0", labels={"app": "db"}), by=KUBERNETES)
+    world.add(claim("data-dbx-0", labels={"app": "db"}))
+    assert [ask(f"persistentvolumeclaim/{name}", "-o", "json")["release"] for name in ("data-db-0", "data-dbx-0")] == [
+        "live", None]
 
 
 def test_of_a_strangers_object_only_what_is_known_is_said(world, ask):

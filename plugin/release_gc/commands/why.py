@@ -50,8 +50,9 @@ def _to_remove(context: Context, request: Request, plan: Plan, item: Item) -> tu
             given = {"--exclude": settings.exclude, "--exclude-from": settings.exclude_from, "--from": settings.sources}
             words = [*arguments(run), *(word for flag in given for value in given[flag] for word in (flag, value))]
             others = f" and {len(removals) - 1} more" if len(removals) > 1 else ""
+            data = ", which loses data" if any(each.loses_data for each in removals) else ""
             chart = ", with the same --chart" if settings.chart else ""  # its arguments may be secret
-            return f"{settings.command} {shlex.join(words)}", f"to remove it{others}{chart}"
+            return f"{settings.command} {shlex.join(words)}", f"to remove it{others}{data}{chart}"
     return "", next_step(item)
 
 
@@ -59,4 +60,5 @@ def _to_go_on(context: Context, answer: Explanation) -> tuple[str, str]:
     if answer.release and answer.status not in ("uninstalled", "no history", "unreadable"):
         words = [answer.release.name, "-n", answer.release.namespace, "--uninstall", "--dry-run"]
         return f"{context.settings.command} {shlex.join(words)}", "to see what would go with its release"
-    return "", "release-gc will not remove it; if a departed release made it, ask again with NAME and --chart or --from"
+    more = "" if answer.objections else "; if a departed release made it, ask again with NAME and --chart or --from"
+    return "", f"release-gc will not remove it{more}"

@@ -36,7 +36,7 @@ def explanation_lines(answer: Explanation, context: str, style: Style, wide: boo
         "Doubt": [item.doubt] if item and item.doubt else [],
         "Data": ["it is lost if this goes, and no backup brings it back"] if item and item.loses_data else [],
         "Stuck": [item.stuck.detail] if item and item.stuck else [],
-        "Held": [
+        ("Held" if item else "Against"): [
             f"{hold.rule.name}: {hold.detail}"
             for hold in answer.objections
             if hold.detail not in (*signs, item and item.doubt)

@@ -25,7 +25,8 @@ def overview(plan: Plan, settings: Settings, context: str, namespace: str, style
         section, helms = (section, []) if wide else without_helms(plan, section, style.width)
         body = _body(plan, section, settings, style)
         is_shortened |= bool(helms) or any("... and " in line for line in body)
-        lines += ["", *heading(section.heading, context, style), *helms, *body]
+        parts = (*body, *helms) if settings.output == "tree" else (*helms, *body)  # a tree hangs from its heading
+        lines += ["", *heading(section.heading, context, style), *parts]
     lines += columns(("DEAD CALL", "WHY"), plan.dead_calls, style, "yellow")
     if plan.removals or any(release.to_uninstall for release in plan.releases):
         sentences = [_totals(plan, context)]

@@ -32,7 +32,8 @@ def why(item: Item) -> str:
     lead = [f"{LIKELY}{evidence}, but {item.doubt}"] if item.doubt else [evidence] if item.goes else []
     holds = [hold for hold in item.holds if hold.detail != item.doubt]
     first_of_each = reversed({hold.rule: hold for hold in reversed(holds)}.values())
-    reasons = [_reason(item, hold) for hold in first_of_each]
+    reasons = [hold.detail for hold in first_of_each if not _is_mere_evidence(item, hold)]
+    reasons = reasons or [f"held by default, as {hold.rule.name}" for hold in holds]
     return "; ".join(dict.fromkeys([*lead, *([item.stuck.detail] if item.stuck else []), *reasons]))
 
 
@@ -46,6 +47,5 @@ def next_step(item: Item) -> str:
     return ", then ".join([*steps, *([f"--include {classes}"] if classes else [])])
 
 
-def _reason(item: Item, hold: Objection) -> str:
-    is_only_evidence = hold.rule.is_class and any(hold.detail == reason.detail for reason in item.evidence)
-    return f"held by default, as {hold.rule.name}" if is_only_evidence else hold.detail
+def _is_mere_evidence(item: Item, hold: Objection) -> bool:
+    return hold.rule.is_class and any(hold.detail == reason.detail for reason in item.evidence)

@@ -14,6 +14,7 @@ from release_gc.model.plan import Objection, Plan
 from release_gc.plan.facts.declarers import declarers
 from release_gc.plan.findings import Finding, Rule
 from release_gc.plan.guards import holds_on
+from release_gc.plan.planner import make_plan
 from release_gc.plan.planning import Planning
 from release_gc.plan.request import Request
 from release_gc.plan.view import Blind, View
@@ -27,6 +28,8 @@ def explain(view: View, request: Request, obj: Obj, plan: Plan) -> Explanation |
     family = [obj, *(view.by_uid[each.uid] for each in owners if each.uid in view.by_uid)]
     ties = _ties(view, family)
     item = plan.by_uid.get(obj.uid)
+    if not item and not any(tie.is_firm for tie in ties):
+        ties = (*_after_an_uninstall(view, request, obj), *ties)
     objections = item.holds if item else _objections(view, request, obj)
     release = item.release if item else next((tie.release for tie in ties if tie.is_firm), None)
     if view.wants:
@@ -78,6 +81,18 @@ def _ties(view: View, family: list[Obj]) -> tuple[Tie, ...]:
         if name := family[0].labels.get(key):
             ties.append(Tie(ReleaseId(family[0].namespace, name), f"it has the label {key}={name}", is_firm=False))
     return tuple(sorted(dict.fromkeys(ties), key=lambda tie: not tie.is_firm))
+
+
+def _after_an_uninstall(view: View, request: Request, obj: Obj) -> Iterator[Tie]:
+    """What a running release's programs made bears no mark, but the evidence is the same as once it is gone."""
+    near = [key for key in sorted(view.history.releases) if obj.namespace in ("", key.namespace) and _lives(view, key)]
+    names = tuple(key for key in near if request.covers(key))
+    supposed = Request(obj.namespace, names, uninstall=True)
+    plan = make_plan(view, supposed) if names else None
+    item = plan and plan.by_uid.get(obj.uid)
+    if item and item.release:
+        evidence = item.evidence[0].detail + (f", but {item.doubt}" if item.doubt else "")
+        yield Tie(item.release, f"were {item.release} uninstalled, it would be a leftover: {evidence}", not item.doubt)
 
 
 def _lives(view: View, release: ReleaseId) -> bool:
