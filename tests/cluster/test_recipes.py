@@ -1,51 +1,22 @@
 """Stages each symptom of docs/recipes.md, and runs the page's own commands on it."""
 
-import json
 import re
-import shlex
 
 import pytest
 
+from tests.cluster import test_recipes_for_teams
+from tests.cluster.recipes import RECIPES, SEED, local_chart, recipe, run, run_and_agree
 from tests.harness import objects
 from tests.harness.api import ApiError
 from tests.harness.releases import history, to_yaml
-from tests.harness.shell import REPOSITORY
-from tests.harness.terminal import QUESTION, Terminal
 from tests.harness.waiting import until
 
 pytestmark = pytest.mark.one_helm
-SECTIONS = (section.split("\n", 1) for section in (REPOSITORY / "docs" / "recipes.md").read_text().split("\n## ")[1:])
-RECIPES = {title: re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for title, text in SECTIONS}
-SEED = objects.config_map("seed", annotations=objects.hook())
-
-
-def recipe(scene, title):
-    """Its blocks of commands, in the scene's namespace, with the plugin on PATH."""
-    plugin = scene.folder / "kubectl-release_gc"
-    plugin.write_text(f'#!/bin/sh\nexec {shlex.join(scene.command)} "$@"\n')
-    plugin.chmod(0o755)
-    scene.shell.env["PATH"] += f":{scene.folder}"
-    return [block.replace("-n apps", f"-n {scene.ns}") for block in RECIPES[title]]
-
-
-def run(scene, block, status=0, **verdict):
-    with scene.expecting(**verdict):
-        return scene.shell.run("sh", "-ec", block, status=status).output
-
-
-def run_and_agree(scene, block, **verdict):
-    command = ["sh", "-ec", block]
-    with scene.expecting(**verdict), Terminal(command, scene.shell.environment(), scene.folder) as terminal:
-        terminal.wait_for(QUESTION)
-        assert terminal.answer("y") == 0, terminal.output
-
-
-def local_chart(scene, templates):
-    return scene.chart(templates).rename(scene.folder / "chart")
 
 
 def test_every_recipe_is_run():
-    assert {"test_" + re.sub(r"\W+", "_", title.lower()) for title in RECIPES} <= globals().keys()
+    tests = {*globals(), *vars(test_recipes_for_teams)}
+    assert {"test_" + re.sub(r"\W+", "_", title.lower()).rstrip("_") for title in RECIPES} <= tests
 
 
 def test_pods_still_run_after_an_uninstall(scene):
@@ -93,7 +64,7 @@ def test_a_namespace_is_stuck_in_terminating(scene):
     scene.delete("Namespace", scene.ns)
     until(lambda: not scene.get("ServiceAccount", "default"), "the namespace to empty")
     plan = run(scene, look)
-    assert "no controller for it is left" in plan and free in plan
+    assert "no controller for it is left" in " ".join(plan.split()) and free in plan
     run_and_agree(scene, free, removes=["PersistentVolumeClaim/disk", f"Namespace/{scene.ns}"])
 
 
@@ -129,14 +100,3 @@ def test_tear_down_after_a_ci_job(scene):
     scene.wait_for("PersistentVolumeClaim", "data-db-0")
     run(scene, block, removes=[f"Namespace/{scene.ns}", f"CustomResourceDefinition/queues.{scene.group}"])
     assert "Nothing to remove" in run(scene, block)
-
-
-def test_check_every_night(scene):
-    (block,) = recipe(scene, "Check every night")
-    scene.install("shop", [SEED])
-    run(scene, block)
-    scene.uninstall("shop", "--keep-history")
-    run(scene, block, status=3)
-    items = json.loads((scene.folder / "leftovers.json").read_text())["items"]
-    assert [item["name"] for item in items if item["action"] == "remove"] == ["seed"]
-    assert not scene.requests(writes_only=True)
