@@ -1,5 +1,6 @@
 """--exclude, --only, --exclude-from and the UIDs of a saved plan: what each chooses, and what it does not."""
 
+import os
 from random import Random
 
 import pytest
@@ -129,6 +130,12 @@ def test_a_line_that_would_protect_nothing_is_refused_by_its_number(tmp_path, li
 def test_a_file_past_its_limits_is_refused(tmp_path, line, amount, says):
     with pytest.raises(Refusal, match=says):
         read(tmp_path, line * amount)
+
+
+def test_an_empty_file_is_taken_with_a_warning():
+    warnings = []
+    assert exclusions(Settings(exclude_from=(os.devnull,)), warnings.append) == ()
+    assert warnings == [f"{os.devnull} has no pattern, so it spares nothing"]
 
 
 def test_an_unknown_kind_is_passed_over_in_a_file_and_refused_when_typed(tmp_path):

@@ -7,7 +7,7 @@ from release_gc.cli.flags import SPELLINGS
 from release_gc.model import kinds
 from release_gc.model.explanation import Ancestor, Explanation
 from release_gc.model.objects import Manager, Obj, ReleaseId
-from release_gc.model.outcome import Change, Outcome
+from release_gc.model.outcome import BackupEntry, Change, Outcome
 from release_gc.model.plan import Item, Missing, Plan, Problem, Reason, ReleaseSummary, Stuck, Wave
 from release_gc.model.saved_plan import Cluster, Origin
 from release_gc.model.settings import Settings
@@ -29,7 +29,7 @@ def test_every_key_of_the_document_is_in_the_reference():
     plan = Plan((ReleaseSummary(shop, ""),), (item,), (Missing(obj.ref, "v1", shop),), (Problem("", ""),))
     answer = Explanation(obj, "v1", (Ancestor(obj.ref, "", obj.ref, "gone"),), (), item, (), shop, "", 0)
     outcome = Outcome(plan=plan, changes=[Change("", None, "")], origin=Origin(Cluster("", ""), Settings()),
-                      explanation=answer)
+                      explanation=answer, backups=[BackupEntry("a", 0)], restored_from="a")
     keys = set()
     json.loads(as_text(outcome, "json", ""), object_hook=keys.update)
-    assert len(keys) > 70 and not keys - WORDS
+    assert len(keys) > 70 and keys - WORDS == set()

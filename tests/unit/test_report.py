@@ -314,6 +314,7 @@ def test_a_stuck_namespace_has_one_command_for_all_that_is_in_it(show):
     claims = [stuck(f"disk-{number}") for number in range(5)]
     alone, together = show(plan(*claims)).out, show(plan(*claims, stuck("apps", kinds.NAMESPACE, ""))).out
     assert re.findall("release-gc (.*)", alone) == ["--only disk-0", "--only disk-1", "--only disk-2"]
+    assert re.search(r"disk-0 +waits for finalizer a.test/b\n", alone)
     assert re.findall("release-gc (.*)", together) == ["--only apps"]
 
 

@@ -21,7 +21,7 @@ def request_from(context: Context) -> Request:
         namespace=context.namespace,
         names=context.names,
         include=(settings.include | {"history"}) if ends_history else settings.include,
-        exclude=exclusions(settings),
+        exclude=exclusions(settings, context.console.warn),
         only=tuple(map(Pattern.parse, settings.only)),
         supplied=_supplied(context),
         ignore_not_found=settings.ignore_not_found,

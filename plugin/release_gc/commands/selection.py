@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from release_gc.helm.files import name_of, read_text
@@ -18,9 +18,13 @@ _COMMENT = re.compile(r"(^|\s)#.*")
 _LINE = re.compile(r"[\w*?[][\w*?[\]!.-]*(/[\w*?[\]!-]+)?/[^/\s#\"']+(?<![,;])", re.ASCII)
 
 
-def exclusions(settings: Settings) -> tuple[Pattern, ...]:
-    from_files = (pattern for path in settings.exclude_from for pattern in _read(path))
-    return (*map(Pattern.parse, settings.exclude), *from_files)
+def exclusions(settings: Settings, warn: Callable[[str], None] = lambda message: None) -> tuple[Pattern, ...]:
+    patterns = list(map(Pattern.parse, settings.exclude))
+    for path in settings.exclude_from:
+        patterns += (found := _read(path))
+        if not found:  # as a failed download leaves it
+            warn(f"{name_of(path)} has no pattern, so it spares nothing")
+    return tuple(patterns)
 
 
 def check_kinds(patterns: Iterable[Pattern], catalog: Catalog) -> None:

@@ -13,6 +13,7 @@ class HoldRule:
     is_choice: bool = False  # the user's own selection, which says nothing about whose the object is
     yields_to_helm: bool = False  # `helm uninstall` deletes its manifest's objects regardless, so it only warns
     fails_run: bool = False  # it stands in the way of what the user asked for
+    is_diagnosed: bool = False  # the item's `stuck` gives the reason and the way out
 
     @property
     def is_guard(self) -> bool:
@@ -33,7 +34,7 @@ ALIVE = HoldRule("alive", "take its dead entries out with kubectl edit")
 CASCADE = HoldRule("cascade", "free or detach what it would take along")
 CONTENTS = HoldRule("contents", "delete or move what is in it")
 FAILED = HoldRule("failed", "mend what failed, and run again")
-FINALIZER = HoldRule("finalizer", "--remove-finalizer")
+FINALIZER = HoldRule("finalizer", "remove what it waits for", is_diagnosed=True)
 GITOPS = HoldRule("gitops", "take it out of that deployer first")
 IN_USE = HoldRule("in-use", "remove or change what uses it", yields_to_helm=True)
 NOTED = HoldRule("noted", "use a newer release-gc")

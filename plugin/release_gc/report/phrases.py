@@ -30,7 +30,7 @@ def why(item: Item) -> str:
     """Why it goes, or else why it stays. Doubt comes first either way."""
     evidence = item.evidence[0].detail
     lead = [f"{LIKELY}{evidence}, but {item.doubt}"] if item.doubt else [evidence] if item.goes else []
-    holds = [hold for hold in item.holds if hold.detail != item.doubt]
+    holds = [hold for hold in item.holds if hold.detail != item.doubt and not (item.stuck and hold.rule.is_diagnosed)]
     first_of_each = reversed({hold.rule: hold for hold in reversed(holds)}.values())
     reasons = [hold.detail for hold in first_of_each if not _is_mere_evidence(item, hold)]
     reasons = reasons or [f"held by default, as {hold.rule.name}" for hold in holds]
@@ -38,11 +38,12 @@ def why(item: Item) -> str:
 
 
 def next_step(item: Item) -> str:
-    """The flags that lift its holds. Where no flag does, what would."""
+    """The flags that lift its holds. Where no flag does, what would. A stuck item's command stands apart."""
     if item.way_out or item.goes:
         return item.way_out
-    rules = list(dict.fromkeys(hold.rule for hold in item.holds))
-    steps = list(dict.fromkeys(rule.remedy or "see --why" for rule in rules if not rule.is_class))[:1]
+    has_command = bool(item.stuck and item.stuck.way_out)
+    rules = [hold.rule for hold in item.holds if not (has_command and hold.rule.is_diagnosed)]
+    steps = [rule.remedy or "see --why" for rule in rules if not rule.is_class][:1]
     classes = ",".join(rule.name for rule in CLASSES if rule in rules)
     return ", then ".join([*steps, *([f"--include {classes}"] if classes else [])])
 
