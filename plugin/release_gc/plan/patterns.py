@@ -47,11 +47,11 @@ class Pattern:
 
     def nearly_fits(self, ref: Ref, catalog: Catalog) -> bool:
         """As a slip of the hand would: another case, other punctuation, or one letter."""
-        placed = fnmatchcase(ref.namespace, self.namespace) or _is_slip(self.namespace, ref.namespace)
-        if not (placed and self.fits_kind(_resource(ref.kind, catalog))):
-            return False
-        loosely = re.sub(r"[^\w*?[\]]|_", "", self.name.lower())
-        return _is_slip(self.name, ref.name) or (not self.is_exact and fnmatchcase(_bare(ref.name), loosely))
+        named = _is_slip(self.name, ref.name) or (
+            not self.is_exact and fnmatchcase(_bare(ref.name), re.sub(r"[^\w*?[\]]|_", "", self.name.lower()))
+        )
+        placed = named and (fnmatchcase(ref.namespace, self.namespace) or _is_slip(self.namespace, ref.namespace))
+        return placed and self.fits_kind(_resource(ref.kind, catalog))
 
     def settled(self, refs: Iterable[Ref], catalog: Catalog) -> Pattern:
         """No longer a pattern, if one of these has that very name."""
@@ -90,10 +90,16 @@ def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
+@lru_cache(maxsize=1 << 16)
+def digits_of(name: str) -> str:
+    """No slip changes them, so they narrow the search for one."""
+    return re.sub(r"\D", "", name)
+
+
 def _is_slip(typed: str, name: str) -> bool:
     """One letter more, less, other or out of place. A digit tells replicas apart, so it is never a slip."""
     one, other = _bare(typed), _bare(name)
-    if abs(len(one) - len(other)) > 1:
+    if abs(len(one) - len(other)) > 1 or digits_of(typed) != digits_of(name):
         return False
     while one and other and one[0] == other[0]:
         one, other = one[1:], other[1:]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from release_gc.model import hold_rules
 from release_gc.model.objects import Obj, Ref
 from release_gc.plan.findings import Candidate, Hold
-from release_gc.plan.patterns import Pattern
+from release_gc.plan.patterns import Pattern, digits_of
 from release_gc.plan.planning import Planning, once_per_pass
 from release_gc.plan.view import View
 
@@ -35,10 +35,12 @@ def _exclusions(planning: Planning, obj: Obj) -> list[str]:
     refs = view.refs_of(obj)
     if fitting := [pattern for ref in refs for pattern in _fitting(planning, ref)]:
         return [_spelled(pattern) for pattern in fitting]
+    idle = _matching_no_leftover(planning)
     return [
         f"{_spelled(pattern)} matches nothing, and may be a slip for it"
-        for pattern in _idle(planning, obj.namespace)
+        for pattern in (*idle.get(digits_of(obj.name), ()), *idle.get(None, ()))
         if any(pattern.nearly_fits(ref, view.catalog) for ref in refs)
+        and pattern not in _used_in(planning, obj.namespace)
     ]
 
 
@@ -54,24 +56,27 @@ def _fitting(planning: Planning, ref: Ref) -> list[Pattern]:
 
 @once_per_pass
 def _by_name(planning: Planning) -> dict[str | None, list[Pattern]]:
+    return _index(planning.request.exclude, str)
+
+
+@once_per_pass
+def _matching_no_leftover(planning: Planning) -> dict[str | None, list[Pattern]]:
+    used = _used(planning, [candidate.obj for candidate in planning.candidates.values()])
+    return _index((pattern for pattern in planning.request.exclude if pattern not in used), digits_of)
+
+
+@once_per_pass
+def _used_in(planning: Planning, namespace: str) -> set[Pattern]:
+    """An exclusion that matches a neighbour is no slip. A namesake elsewhere is no such excuse."""
+    return _used(planning, planning.view.by_namespace.get(namespace, []))
+
+
+def _index(patterns: Iterable[Pattern], key: Callable[[str], str]) -> dict[str | None, list[Pattern]]:
     """A file of accepted leftovers may be long. Those with wildcards stand under None."""
     index: dict[str | None, list[Pattern]] = defaultdict(list)
-    for pattern in planning.request.exclude:
-        index[pattern.name if pattern.is_exact else None].append(pattern)
+    for pattern in patterns:
+        index[key(pattern.name) if pattern.is_exact else None].append(pattern)
     return index
-
-
-@once_per_pass
-def _idle(planning: Planning, namespace: str) -> list[Pattern]:
-    """The exclusions that match no leftover, and nothing else there. A namesake elsewhere is no excuse."""
-    used = _used(planning, planning.view.by_namespace.get(namespace, []))
-    return [pattern for pattern in _matching_no_leftover(planning) if pattern not in used]
-
-
-@once_per_pass
-def _matching_no_leftover(planning: Planning) -> list[Pattern]:
-    used = _used(planning, [candidate.obj for candidate in planning.candidates.values()])
-    return [pattern for pattern in planning.request.exclude if pattern not in used]
 
 
 def _used(planning: Planning, objects: list[Obj]) -> set[Pattern]:
