@@ -8,7 +8,9 @@ import subprocess
 import pytest
 import yaml
 
+from tests.cluster.recipes import timeless
 from tests.harness import objects
+from tests.harness.shell import REPOSITORY
 from tests.harness.terminal import CTRL_C, QUESTION
 
 pytestmark = pytest.mark.one_helm
@@ -112,3 +114,13 @@ def test_an_unreachable_cluster_gets_one_line_and_a_document(scene):
     (line,) = result.stderr.splitlines()
     assert address in line and "refused" in line
     assert not result.json["complete"] and result.json["failures"]
+
+
+def test_the_plan_in_the_reference_is_what_is_printed(scene):
+    page = (REPOSITORY / "docs" / "reference.md").read_text()
+    command, printed = re.search(r"```console\n\$ kubectl release-gc (.*?)\n(.*?)```", page, re.DOTALL).groups()
+    scene.install("shop", [objects.secret("seed", annotations=objects.hook()), objects.stateful_set("db"),
+                           objects.config_map("settings", annotations=objects.KEEP)])
+    scene.pod_of("db")
+    shown = scene.run(*command.replace("apps", scene.ns).split()).stdout
+    assert timeless(shown.replace(scene.ns, "apps")) == timeless(printed.replace("staging", "test"))

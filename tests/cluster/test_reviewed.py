@@ -60,3 +60,14 @@ def test_helm_deletes_nothing_that_a_saved_uninstall_does_not_list(scene):
     plan = json.dumps(save(scene, "shop", "--uninstall"))
     scene.gc("--plan", "-", "--yes", stdin=plan, removes=["ConfigMap/settings", "Secret/seed", history("shop")])
     assert "Nothing to remove" in scene.run("--plan", "-", "--yes", stdin=plan).stdout
+
+
+def test_a_user_who_is_confined_to_a_namespace_can_ask_save_and_carry_out(scene):
+    scene.install("shop", [hook("seed")])
+    scene.uninstall("shop", "--keep-history")
+    scene.create(objects.service_account("tenant"), *objects.role("all", f"{scene.ns}/tenant", objects.rule("*", "*")))
+    env = scene.as_account("tenant")
+    command = scene.run("--why", "secret/seed", "-o", "json", env=env).json["why"]["command"]
+    plan = scene.run(*command.split()[2:], "--dry-run", "-o", "json", env=env)
+    assert plan.json["plan"]["cluster"] == {"server": scene.plane.server, "uid": None}
+    scene.gc("--plan", "-", "--yes", stdin=plan.stdout, env=env, removes=["Secret/seed"])
