@@ -12,7 +12,7 @@ from release_gc.plan.remember.reduce import Words, entry_points, reduced, words_
 from tests.harness import objects
 from tests.harness.objects import config_map, deployment, hook, lease, pod_spec, resource, secret, stateful_set
 from tests.unit.fuzzing import ROUNDS, SEED, misshapen
-from tests.unit.planning.world import custom
+from tests.unit.planning.world import KUBERNETES, custom
 from tests.unit.remembering.nights import SHOP, Nights, unpacked
 
 # Fields that hold names by definition, and so are kept.
@@ -107,6 +107,7 @@ def test_a_password_that_is_also_a_well_known_name_is_not_kept(nights, password)
     built_in = {"kubernetes.io/bootstrapping": "rbac-defaults"}
     nights.add(resource(f"{objects.RBAC_GROUP}/v1", "ClusterRole", "admin", labels=built_in))
     nights.install([deployment("web", pod=pod_spec(args=[f"--password={password}"])), objects.service("postgres")])
+    nights.add(resource("v1", "Endpoints", "postgres"), by=KUBERNETES)
     nights.remember()
     assert not mentions(nights, "web")
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 
 from release_gc.model import kinds
 from release_gc.model.objects import Obj, Ref
-from release_gc.plan.facts.system import is_system
+from release_gc.plan.facts.system import is_bookkeeping, is_system
 from release_gc.plan.remember.reduce import Words
 
 
@@ -18,7 +18,8 @@ class PublicWords:
         managers: set[str] = set()
         for obj in live:
             managers.update(manager.name for manager in obj.managers)
-            if obj.kind == kinds.NAMESPACE or not is_system(obj):  # "admin" is a role, and often a password
+            # No rule takes Kubernetes' own objects, and "admin" is often a password too.
+            if obj.kind == kinds.NAMESPACE or not (is_system(obj) or is_bookkeeping(obj)):
                 self._by_name[obj.name].append(obj)
         self._managers = {_letters(name.removesuffix("-leader-election")) for name in managers}
 
