@@ -64,6 +64,9 @@ class Document:
     def may_mention(self, names: frozenset[str]) -> bool:
         return not self._source or may_mention(self._source, names)
 
+    def spells(self, word: str) -> bool:
+        return word in (self._source or str(self.body))
+
 
 class ManifestReader:
     """Remembers what it has read, since most documents are the same in every revision."""

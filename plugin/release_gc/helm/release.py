@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from release_gc.helm.go_yaml import ManifestError
 from release_gc.helm.manifests import Document, ManifestReader
-from release_gc.helm.mentions import may_mention
+from release_gc.helm.mentions import may_mention, names_in
 from release_gc.model.objects import Obj, Ref, ReleaseId
 
 
@@ -69,7 +69,10 @@ class Revision:
         return self._parsed[1]
 
     def may_mention(self, names: frozenset[str]) -> bool:
-        return may_mention("\n".join(part for part, _, _ in self._parts()), names)
+        return any(may_mention(part, names) for part, _, _ in self._parts())
+
+    def spells(self, names: frozenset[str]) -> set[str]:
+        return {name for part, _, _ in self._parts() for name in names_in(part, names)}
 
     def _parts(self) -> Iterator[tuple[str, Role, tuple[str, ...]]]:
         yield self.manifest, Role.MANIFEST, ()

@@ -28,7 +28,10 @@ def discover(client: Client) -> Catalog:
                 silent[group] = f"its APIService {version}.{group} does not answer"
             for resource in served or ():
                 first = resources.get(resource.kind)
-                resources[resource.kind] = replace(first, versions=(*first.versions, version)) if first else resource
+                if first is None or resource.removable > first.removable:  # a Kind may have a create-only twin
+                    resources[resource.kind] = resource
+                elif first.plural == resource.plural:
+                    resources[resource.kind] = replace(first, versions=(*first.versions, version))
     return Catalog(resources, silent)
 
 

@@ -40,6 +40,11 @@ class Catalog:
         wanted = (each for each in self.resources.values() if each.removable and each.kind not in EVENTS)
         return tuple(sorted(wanted, key=lambda each: each.kind))
 
+    @cached_property
+    def kind_names(self) -> frozenset[str]:
+        """In lower case."""
+        return frozenset(kind.name.lower() for kind in self.resources)
+
     def defined_by(self, crd_name: str) -> Resource | None:
         return self._by_full_name.get(crd_name)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from release_gc.model.fields import Json
@@ -13,9 +14,12 @@ RELEASE_NAME = "meta.helm.sh/release-name"
 RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 HOOK = "helm.sh/hook"
 RESOURCE_POLICY = "helm.sh/resource-policy"
+SPARED = "release-gc/shield"  # beside a resource policy that --upgrade set, so that Helm would not delete the object
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _NOT_CONTENT = frozenset(("f:metadata", "f:status"))
+# What is injected into an object, or scaled or bound on it, by programs that do not own it.
+_INJECTED = frozenset((".", "f:caBundle", "f:replicas", "f:imagePullSecrets", "f:secrets", "f:volumeName"))
 _NOTHING: Json = {}
 
 
@@ -57,6 +61,11 @@ class Manager(NamedTuple):
     wrote_content: bool
     wrote_marks: bool
     wrote_hook: bool
+    holds_spec: bool = False  # content beyond what is merely injected
+    applied: bool = False  # as a deployer does, from a copy of its own
+    wrote_status_only: bool = False
+    wrote_finalizer: bool = False
+    wrote_conversion: bool = False  # a CRD's conversion webhook
 
     @property
     def is_helm(self) -> bool:
@@ -114,6 +123,11 @@ class Obj(NamedTuple):
         return ReleaseId(self.annotations.get(RELEASE_NAMESPACE, ""), name) if name else None
 
     @property
+    def instance(self) -> str:
+        """The release name that most charts put on all they make. Anyone may copy it."""
+        return self.labels.get("app.kubernetes.io/instance") or self.labels.get("release", "")
+
+    @property
     def marked_by_helm(self) -> bool:
         return any(manager.is_helm and manager.wrote_marks for manager in self.managers)
 
@@ -135,11 +149,29 @@ def _owner(reference: Json) -> Owner:
 
 def _manager(entry: Json) -> Manager:
     fields = entry.get("fieldsV1") or _NOTHING
-    annotations = fields.get("f:metadata", _NOTHING).get("f:annotations", _NOTHING)
+    meta = fields.get("f:metadata", _NOTHING)
+    annotations = meta.get("f:annotations", _NOTHING)
+    wrote_content = not fields.keys() <= _NOT_CONTENT
+    holds_spec = wrote_content and _holds_spec(fields, _NOT_CONTENT)
+    applied = entry.get("operation") == "Apply" or "f:" + _LAST_APPLIED in annotations
     return Manager(
         entry.get("manager") or "",
         parse_time(entry.get("time") or ""),
-        not fields.keys() <= _NOT_CONTENT,
+        wrote_content,
         "f:" + RELEASE_NAME in annotations,
         "f:" + HOOK in annotations,
+        holds_spec,
+        applied and (holds_spec or (not wrote_content and bool(annotations or "f:labels" in meta))),
+        entry.get("subresource") == "status" or (len(fields) == 1 and "f:status" in fields),
+        "f:finalizers" in meta,
+        "f:webhook" in fields.get("f:spec", _NOTHING).get("f:conversion", _NOTHING),
     )
+
+
+def _holds_spec(fields: Json, skipped: Container[str]) -> bool:
+    for key, inner in fields.items():
+        # Whoever writes into an item of a list also holds the name that picks it.
+        is_written = key not in _INJECTED and key not in skipped
+        if is_written and (not inner or _holds_spec(inner, ("f:name",) if key.startswith("k:") else ())):
+            return True
+    return False

@@ -9,9 +9,11 @@ from release_gc.model import kinds
 from release_gc.model.objects import Obj
 from release_gc.model.plan import Stuck
 from release_gc.model.wording import some
-from release_gc.plan.facts.controllers import controllers
+from release_gc.plan.facts.rbac import controllers
 from release_gc.plan.facts.finalizers import api_groups_of, is_kubernetes_own, matching_finalizers
-from release_gc.plan.facts.references import services_called
+from release_gc.plan.facts.specs import services_called
+from release_gc.plan.clues import Clues
+from release_gc.plan.patterns import exact_pattern
 from release_gc.plan.planning import Planning
 from release_gc.plan.view import Blind
 
@@ -28,9 +30,8 @@ def diagnose(planning: Planning, obj: Obj) -> Stuck | None:
     if not foreign:
         return Stuck(f"waits for Kubernetes' own finalizer {some(obj.finalizers)}", "", releasable, True)
     who, may_be_finalized = _controller(planning, obj, foreign)
-    full_name = planning.view.catalog.resources[obj.kind].full_name
     where = ["-n", obj.namespace] if obj.namespace else ["-A"]
-    way_out = _arguments([*where, "--only", f"{full_name}/{obj.name}"], foreign)
+    way_out = _arguments([*where, "--only", exact_pattern(obj.ref, planning.view.catalog)], foreign)
     return Stuck(f"waits for finalizer {some(foreign)}; {who}", way_out, releasable, may_be_finalized)
 
 
@@ -48,7 +49,7 @@ def _controller(planning: Planning, obj: Obj, finalizers: list[str]) -> tuple[st
 
 
 def _namespace(planning: Planning, namespace: Obj) -> Stuck | None:
-    view = planning.view
+    view, clues = planning.view, Clues(planning.view)
     view.want_all_kinds(namespace.name)
     inside = sorted(view.by_namespace.get(namespace.name, ()))
     blocked = [obj for obj in inside if obj.finalizers]
@@ -59,10 +60,10 @@ def _namespace(planning: Planning, namespace: Obj) -> Stuck | None:
         foreign = [name for name in finalizers if not is_kubernetes_own(name)]
         way_out = _arguments(["-n", namespace.name], foreign) if foreign else ""
     for api in sorted(
-        each for each in view.seen(kinds.API_SERVICE) if each.name.partition(".")[2] in view.catalog.silent
+        each for each in clues.objects(kinds.API_SERVICE) if each.name.partition(".")[2] in view.catalog.silent
     ):
         reasons.append(f"{api.ref}, which does not answer and so blocks discovery")
-        for service in filter(None, services_called(api.kind, view.body_if_readable(api))):
+        for service in filter(None, services_called(api.kind, clues.body(api))):
             remove_it = ["-n", service.namespace, "--only", f"apiservice/{api.name}", "--include", "likely"]
             way_out = way_out or _arguments(remove_it, ())
     gaps = (view.gap(each.kind, namespace.name) for each in view.catalog.indexable if each.namespaced)

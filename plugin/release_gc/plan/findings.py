@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-from release_gc.model.hold_rules import HoldRule
+from release_gc.model.hold_rules import UNKNOWN, HoldRule
 from release_gc.model.objects import Obj, Ref
 from release_gc.plan.scoped_release import ScopedRelease
+from release_gc.plan.view import Blind
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Rule:
     is_deleting: bool = False  # the deletion has begun, so whose the object is no longer matters
     knows_holder: bool = False  # it has weighed who holds a lock
     is_hint: bool = False  # not worth a line unless a flag would remove it
+    is_memory: bool = False  # the record is our own, and goes by itself once it has nothing left to tell
     from_manifest: bool = False  # so a find shows that a --from file or a --chart matches the cluster
 
 
@@ -34,6 +36,14 @@ class Hold:
     by: Obj | None = None
     counts: Callable[[HoldRule], bool] | None = None  # which of the reasons that `by` stays for count; by default all
     direct_only: bool = False  # and not those that merely spread to `by`
+
+
+def conditions(holds: Iterable[Hold]) -> tuple[Hold, ...]:
+    """For evidence that rests on something's absence: what cannot be read becomes a hold of its own."""
+    try:
+        return tuple(holds)
+    except Blind as blind:
+        return (Hold(UNKNOWN, str(blind)),)
 
 
 @dataclass(frozen=True)

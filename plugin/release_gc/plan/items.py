@@ -9,11 +9,13 @@ from release_gc.model.hold_rules import HoldRule
 from release_gc.model.note import Note
 from release_gc.model.plan import Item, Objection, Reason, Wave
 from release_gc.plan.diagnosis import diagnose
-from release_gc.plan.facts.leases import holder_of
+from release_gc.plan.facts.life import sign_of_life
+from release_gc.plan.facts.locks import lock_in
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.order import family_trees, wave_of
 from release_gc.plan.planning import Planning
-from release_gc.plan.spread import Verdict
+from release_gc.plan.spread import Verdict, stays
+from release_gc.plan.view import Blind
 
 _MOST_HOLDS_OF_A_RULE = 5
 
@@ -26,6 +28,8 @@ def build_items(planning: Planning, holds: Mapping[str, list[Hold]], verdicts: M
         first = verdict.holds[0] if verdict.holds else None
         if first and first.by and first.rule is hold_rules.OWNER and candidates[uid].best.rule.inherited:
             parents[uid] = first.by.uid  # a hold that has spread is never a ring
+    # Without a history, what goes may be the last trace by which the release is found.
+    fading = {each for uid in going for each in candidates[uid].releases if not each.stored and not each.memory}
     items = []
     for uid, verdict in verdicts.items():
         candidate = candidates[uid]
@@ -33,6 +37,7 @@ def build_items(planning: Planning, holds: Mapping[str, list[Hold]], verdicts: M
         if _is_a_mere_hint(planning, candidate, verdict):
             continue
         source_goes = best.source is not None and best.source.uid in going
+        is_fading = best.release in fading and bool(verdict.causes) and not best.rule.is_hint
         is_dead_caller = wave is Wave.CALLERS and any(f.dead_services and not f.holds for f in candidate.findings)
         item = Item(
             obj=obj,
@@ -42,7 +47,7 @@ def build_items(planning: Planning, holds: Mapping[str, list[Hold]], verdicts: M
             holds=_reasons(verdict.holds),
             wave=wave,
             way_out=_way_out(verdict.causes),
-            doubt=best.doubt,
+            doubt=best.doubt or _unmet_condition(planning, holds[uid], verdicts),
             loses_data=obj.kind in kinds.STORED_DATA or any(hold.rule is hold_rules.DATA for hold in holds[uid]),
             revision=best.revision,
             goes_with=parents.get(uid, ""),
@@ -50,7 +55,7 @@ def build_items(planning: Planning, holds: Mapping[str, list[Hold]], verdicts: M
             before_helm=is_dead_caller or wave is Wave.CUSTOM_RESOURCES,
             stuck=diagnose(planning, obj) if obj.deleted else None,
             note=_note(planning, candidate, holds[uid], verdict) if verdict.causes or source_goes else None,
-            note_at_once=source_goes,
+            note_at_once=source_goes or is_fading,
         )
         if item.stuck or best.is_leftover or item.goes:
             items.append(item)
@@ -61,6 +66,12 @@ def _is_a_mere_hint(planning: Planning, candidate: Candidate, verdict: Verdict) 
     """Nobody asked for the namespace, and no flag would free it."""
     unasked = candidate.best.rule.is_hint and not planning.may_go(candidate)
     return unasked and not all(cause.is_class for cause in verdict.causes)
+
+
+def _unmet_condition(planning: Planning, holds: list[Hold], verdicts: Mapping[str, Verdict]) -> str:
+    """The doubt of evidence that is certain only if another object goes."""
+    conditional = (hold for hold in holds if hold.rule is hold_rules.LIKELY)
+    return next((hold.detail for hold in conditional if hold.by and stays(planning, hold.by, verdicts)), "")
 
 
 def _evidence(planning: Planning, candidate: Candidate, verdicts: Mapping[str, Verdict]) -> tuple[Reason, ...]:
@@ -95,8 +106,13 @@ def _note(planning: Planning, candidate: Candidate, holds: list[Hold], verdict: 
     obj, best = candidate.obj, candidate.best
     if best.release is None or any(each.rule.by_uid for each in candidate.findings) or obj.deleted:
         return None
-    if any(cause.is_guard for cause in verdict.causes):
+    if any(cause.is_guard for cause in verdict.causes) or sign_of_life(planning, best.release.id):
         return None
-    classes = tuple(rule.name for rule in hold_rules.CLASSES if any(hold.rule is rule for hold in holds))
-    holder = holder_of(planning.view.body_if_readable(obj)) if obj.kind == kinds.LEASE else ""
-    return Note(best.release.id, obj.uid, classes, best.rule.name, best.detail, holder)
+    # A doubt that hangs on a leftover which goes is over by the time that the note is read.
+    lasting = {hold.rule for hold in holds if hold.rule is not hold_rules.LIKELY or hold.by is None or hold in verdict.holds}
+    classes = tuple(rule.name for rule in hold_rules.CLASSES if rule in lasting)
+    try:
+        lock = lock_in(planning, obj)
+    except Blind:
+        lock = None
+    return Note(best.release.id, obj.uid, classes, best.rule.name, best.detail, lock.holder if lock else "")

@@ -20,6 +20,8 @@ _WAVES = {
 
 def wave_of(candidate: Candidate) -> Wave:
     best, kind = candidate.best, candidate.obj.kind
+    if best.rule.is_memory:
+        return Wave.MEMORY
     if best.release and best.rule.is_history:
         return Wave.NEWEST_HISTORY if best.revision == best.release.revisions[-1].number else Wave.OLD_HISTORY
     return _WAVES.get(kind, Wave.CUSTOM_RESOURCES if kind.is_custom else Wave.REST)

@@ -1,10 +1,10 @@
-"""Which releases a run is about, and how much of the cluster has to be indexed for them."""
+"""Which releases a run is about."""
 
 from __future__ import annotations
 
 import difflib
 import shlex
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from release_gc.helm.release import Release, State
@@ -12,73 +12,83 @@ from release_gc.model.kinds import NAMESPACE
 from release_gc.model.objects import Ref, ReleaseId
 from release_gc.model.plan import Problem, ReleaseSummary
 from release_gc.model.wording import some
-from release_gc.plan.request import Request, Supplied
+from release_gc.plan.facts.life import life_of
+from release_gc.plan.facts.traces import known_as, known_in, known_releases
+from release_gc.plan.planning import Planning
 from release_gc.plan.scoped_release import ScopedRelease
-from release_gc.plan.view import EVERYWHERE, View
 
 
 @dataclass
 class Scope:
-    releases: list[ScopedRelease] = field(default_factory=list)
-    summaries: list[ReleaseSummary] = field(default_factory=list)
+    summaries: dict[ReleaseId, ReleaseSummary] = field(default_factory=dict)
     failures: list[Problem] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     not_found: list[Problem] = field(default_factory=list)
+    unjudged: list[str] = field(default_factory=list)
+    presumed: list[ReleaseId] = field(default_factory=list)  # names with no trace, which have yet to find something
 
 
-def find_scope(view: View, request: Request) -> Scope:
-    scope = Scope()
-    known = sorted({*view.history.releases, *_traces(view, request)})
+def find_scope(planning: Planning, refused: Mapping[ReleaseId, Problem]) -> Scope:
+    """Fills `planning.releases`."""
+    request, scope = planning.request, Scope()
     for name in request.names or (ReleaseId(request.namespace, ""),):
-        matches = [each for each in known if name.namespace in ("", each.namespace) and name.name in ("", each.name)]
-        if name.name and not matches and request.supplied:
+        known = known_as(planning).get(name.name, []) if name.name else known_releases(planning)
+        matches = [each for each in known if name.namespace in ("", each.namespace)]
+        if name.name and not matches and name.namespace and (request.supplied or request.target):
             matches = [name]
-        if name.name and not matches:
-            scope.not_found.append(_not_found(view, name, known))
-        for release_id in matches:
-            _admit(view, request, release_id, scope)
-    _want_index(view, request, scope)
+        elif name.name and not matches and name.namespace and not request.ignore_not_found and name not in refused:
+            matches = [name]
+            scope.presumed.append(name)
+        elif name.name and not matches and name not in refused:
+            scope.not_found.append(not_found(planning, name))
+        for release_id in (each for each in matches if each not in refused and each not in scope.summaries):
+            _admit(planning, release_id, scope)
+    scope.not_found += refused.values()
+    for namespace in {each for release in planning.releases.values() for each in release.namespaces}:
+        planning.view.want_all_kinds(namespace)  # for a user who may not list the whole cluster
     return scope
 
 
-def _traces(view: View, request: Request) -> Iterator[ReleaseId]:
-    """Releases that live on in marks or notes. A noted namespace counts only for someone who asks for it."""
-    for release_id, objects in view.marked.items():
-        if release_id.namespace and any(obj.marked_by_helm for obj in objects):
-            yield release_id
-    for release_id, objects in view.noted.items():
-        if "namespace" in request.include or any(obj.kind != NAMESPACE for obj in objects):
-            yield release_id
+def not_found(planning: Planning, name: ReleaseId) -> Problem:
+    known = known_in(planning).get(name.namespace, []) if name.namespace else known_releases(planning)
+    nearby = sorted({each.name for each in known})
+    nearest = difflib.get_close_matches(name.name, nearby, cutoff=0.5)
+    elsewhere = [each.namespace for each in known_as(planning).get(name.name, ())]
+    home = planning.view.by_ref.get(Ref(NAMESPACE, "", name.namespace))
+    hints = [
+        f"did you mean {some(nearest)}?" if nearest else f"there are: {some(nearby, 5)}." if nearby else "",
+        f"It exists in namespace {some(elsewhere, 5)}." if elsewhere else "",
+        "Its namespace is terminating: leave out NAME to see what holds it." if home and home.deleted else "",
+    ]
+    fallback = "if it has left something, give its chart with --chart, or leave out NAME"
+    where = f"in namespace {name.namespace}" if name.namespace else "in any namespace"
+    return Problem(f"release {name.name}", f"no trace of it {where}; {' '.join(filter(None, hints)) or fallback}")
 
 
-def _admit(view: View, request: Request, release_id: ReleaseId, scope: Scope) -> None:
-    if any(each.id == release_id for each in scope.summaries):
-        return
+def _admit(planning: Planning, release_id: ReleaseId, scope: Scope) -> None:
+    view, request = planning.view, planning.request
     stored = view.history.releases.get(release_id)
-    flaws = list(stored.flaws()) if stored else []
-    if flaws or (stored and stored.state is State.IN_PROGRESS and not request.uninstall):
-        assert stored
-        scope.summaries.append(
-            ReleaseSummary(release_id, "unreadable" if flaws else stored.status, len(stored.records))
-        )
-        for record, why in flaws:
-            advice = f"nothing of {release_id} is touched until that record is mended or deleted"
-            scope.failures.append(Problem(str(record.ref), f"{why}; {advice}"))
-        if not flaws:
-            _leave_in_progress(stored, request, scope)
-        return
-    supplied = request.supplied or Supplied()
-    key = (ScopedRelease, release_id, request.uninstall)
-    if key not in view.memo:
-        view.memo[key] = ScopedRelease(release_id, stored, view.catalog, supplied, request.uninstall)
-    scope.releases.append(view.memo[key])
-    scope.summaries.append(_summary(view.memo[key]))
+    if stored and (flaws := list(stored.flaws())):
+        scope.summaries[release_id] = ReleaseSummary(release_id, "unreadable", len(stored.records))
+        advice = f"nothing of {release_id} is touched until that record is mended or deleted"
+        scope.failures += [Problem(str(record.ref), f"{why}; {advice}") for record, why in flaws]
+    elif stored and stored.state is State.IN_PROGRESS and not request.uninstall:
+        scope.summaries[release_id] = ReleaseSummary(release_id, stored.status, len(stored.records))
+        _leave_in_progress(stored, bool(request.names), scope)
+    elif not request.names and (life := life_of(planning, release_id)).runs:
+        scope.unjudged.append(f"{life.sign}. It counts as installed, and is judged only if it is named.")
+    else:
+        key = (ScopedRelease, release_id, request.uninstall, id(request.target))
+        if key not in view.memo:
+            view.memo[key] = ScopedRelease(release_id, view, request)
+        planning.releases[release_id] = view.memo[key]
+        scope.summaries[release_id] = _summary(view.memo[key])
 
 
-def _leave_in_progress(release: Release, request: Request, scope: Scope) -> None:
+def _leave_in_progress(release: Release, is_named: bool, scope: Scope) -> None:
     way_out = f"if Helm is no longer working on it, end it with: {shlex.quote(str(release.id))} --uninstall"
     problem = Problem(f"release {release.id}", f"it is {release.status}, so nothing of it is touched; {way_out}")
-    if request.names:
+    if is_named:
         scope.failures.append(problem)
     else:
         scope.remarks.append(str(problem))
@@ -91,29 +101,3 @@ def _summary(release: ScopedRelease) -> ReleaseSummary:
     changed = release.lifetime.end or stored.newest.record.created
     newest = stored.newest.record.uid
     return ReleaseSummary(release.id, stored.status, len(stored.records), changed, release.to_uninstall, newest)
-
-
-def _not_found(view: View, name: ReleaseId, known: list[ReleaseId]) -> Problem:
-    nearby = sorted({each.name for each in known if name.namespace in ("", each.namespace)})
-    nearest = difflib.get_close_matches(name.name, nearby, cutoff=0.5)
-    elsewhere = [each.namespace for each in known if each.name == name.name]
-    home = view.by_ref.get(Ref(NAMESPACE, "", name.namespace))
-    hints = [
-        f"did you mean {some(nearest)}?" if nearest else f"there are: {some(nearby, 5)}." if nearby else "",
-        f"It exists in namespace {some(elsewhere, 5)}." if elsewhere else "",
-        "Its namespace is terminating: leave out NAME to see what holds it." if home and home.deleted else "",
-    ]
-    fallback = "after a plain uninstall, leave out NAME, or give its manifests with --from"
-    where = f"in namespace {name.namespace}" if name.namespace else "in any namespace"
-    return Problem(f"release {name.name}", f"no trace of it {where}; {' '.join(filter(None, hints)) or fallback}")
-
-
-def _want_index(view: View, request: Request, scope: Scope) -> None:
-    """A whole history says where to look. Without one, marks and notes may be anywhere."""
-    lacks_history = scope.not_found or any(release.stored is None for release in scope.releases)
-    if lacks_history or request.uninstall or not request.names or not request.namespace:
-        view.want_all_kinds(EVERYWHERE)
-    elif not all(release.has_whole_history for release in scope.releases):
-        view.want_all_kinds(EVERYWHERE, only_marked=True)
-    for namespace in {*request.namespaces, *(each for release in scope.releases for each in release.namespaces)}:
-        view.want_all_kinds(namespace)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from release_gc.model.hold_rules import HoldRule
+from release_gc.model.objects import Obj
 from release_gc.plan.findings import Hold
 from release_gc.plan.planning import Planning
 
@@ -42,3 +43,7 @@ def spread(planning: Planning, holds: Mapping[str, list[Hold]]) -> dict[str, Ver
                 verdicts[uid].holds.append(hold)
                 changed.append(uid)
     return verdicts
+
+
+def stays(planning: Planning, obj: Obj, verdicts: Mapping[str, Verdict]) -> bool:
+    return bool(verdicts[obj.uid].causes) if obj.uid in verdicts else not planning.is_garbage(obj)

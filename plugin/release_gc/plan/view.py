@@ -2,13 +2,13 @@
 
 Asking for something unread records a want and gets an empty answer; the survey fetches the wants and the
 planner starts again, so a plan only ever comes from a pass that wanted nothing. Asking for something that
-could not be read raises Blind, or says in its docstring that it does not.
+could not be read raises Blind.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -33,7 +33,6 @@ class Blind(Exception):
 class Listing(NamedTuple):
     kind: Kind
     namespace: str = EVERYWHERE
-    only_marked: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class History:
     has_every_revision: bool = True  # otherwise, of releases out of scope, only the current ones
     gaps: tuple[Blind, ...] = ()  # records in other namespaces that could not be read
     memories: Mapping[ReleaseId, Memory] = field(default_factory=dict)
+    unread_memories: tuple[Blind, ...] = ()  # a memory protects nothing, so these only warn
 
 
 @dataclass
@@ -62,62 +62,79 @@ class View:
         self.listed: dict[Listing, Blind | None] = {}
         self.bodies: dict[str, Json | Blind] = {}
         self.probed: dict[Ref, Obj | Blind | None] = {}
+        # Indexes of what has been seen. What they lack is for the partial_view guard to weigh.
         self.by_uid: dict[str, Obj] = {}
         self.by_ref: dict[Ref, Obj] = {}
         self.by_namespace: dict[str, list[Obj]] = defaultdict(list)
         self.dependents: dict[str, list[Obj]] = defaultdict(list)
         self.marked: dict[ReleaseId, list[Obj]] = defaultdict(list)
         self.noted: dict[ReleaseId, list[Obj]] = defaultdict(list)
+        self.labelled: dict[ReleaseId, list[Obj]] = defaultdict(list)  # by its own namespace and instance label
         self.hooks: list[Obj] = []
         self.terminating: list[Obj] = []
-        # For what follows from the history alone, and so outlasts a pass.
+        # For what outlasts a pass, since further reading cannot change it.
         self.memo: dict[Any, Any] = {}
         self._by_kind: dict[Kind, dict[str, list[Obj]]] = defaultdict(lambda: defaultdict(list))
-        self._wanted_whole: set[tuple[str, bool]] = set()
+        self._aliases: dict[str, list[Ref]] = defaultdict(list)
+        self._wanted_whole: set[str] = set()
 
-    def add(self, listing: Listing, objects: Iterable[Obj]) -> None:
-        self.listed[listing] = None
-        for obj in objects:
-            if obj.uid in self.by_uid:
-                continue
-            self.by_uid[obj.uid] = self.by_ref[obj.ref] = obj
-            self._by_kind[obj.kind][obj.namespace].append(obj)
-            self.by_namespace[obj.namespace].append(obj)
-            for owner in obj.owners:
-                self.dependents[owner.uid].append(obj)
+    def add(self, answers: Iterable[tuple[Listing, list[Obj] | Blind]]) -> None:
+        """An object that several API groups serve is indexed once, under its built-in kind if it has one."""
+        for listing, answer in sorted(answers, key=lambda pair: (pair[0].kind.is_custom, pair[0])):
+            self.listed[listing] = answer if isinstance(answer, Blind) else None
+            for obj in () if isinstance(answer, Blind) else answer:
+                known = self.by_uid.get(obj.uid)
+                if known is None:
+                    self._index(obj)
+                elif obj.ref in self.by_ref:
+                    continue
+                else:
+                    self._aliases[obj.uid].append(obj.ref)
+                self.by_ref[obj.ref] = known or obj
+                self._by_kind[listing.kind][obj.ref.namespace].append(known or obj)
+
+    def _index(self, obj: Obj) -> None:
+        self.by_uid[obj.uid] = obj
+        self.by_namespace[obj.ref.namespace].append(obj)
+        for owner in obj.owners:
+            self.dependents[owner.uid].append(obj)
+        if obj.labels and (instance := obj.instance):
+            self.labelled[ReleaseId(obj.namespace, instance)].append(obj)
+        if obj.annotations:
             if marks := obj.marks:
                 self.marked[marks].append(obj)
             if NOTE in obj.annotations and (note := Note.on(obj)):
                 self.noted[note.release].append(obj)
             if HOOK in obj.annotations:
                 self.hooks.append(obj)
-            if obj.deleted:
-                self.terminating.append(obj)
+        if obj.deleted:
+            self.terminating.append(obj)
 
     def place(self, ref: Ref, default_namespace: str) -> Ref:
         """Where a manifest's object is in this view."""
-        return self.catalog.place(ref, default_namespace)
+        ref = self.catalog.place(ref, default_namespace)
+        return self.by_ref[ref].ref if self._aliases and ref in self.by_ref else ref
 
     def refs_of(self, obj: Obj) -> list[Ref]:
         """Every name under which the cluster serves it."""
-        return [obj.ref]
+        return [obj.ref, *self._aliases.get(obj.uid, ())]
 
-    def want_all_kinds(self, namespace: str, only_marked: bool = False) -> None:
+    def want_all_kinds(self, namespace: str) -> None:
         """Have every namespaced kind indexed there, and every cluster-scoped one."""
-        if (namespace, only_marked) not in self._wanted_whole:
-            self._wanted_whole.add((namespace, only_marked))
+        if namespace not in self._wanted_whole:
+            self._wanted_whole.add(namespace)
             for resource in self.catalog.indexable:
-                self.gap(resource.kind, namespace, only_marked and resource.namespaced)
+                self.gap(resource.kind, namespace)
 
-    def gap(self, kind: Kind, namespace: str = EVERYWHERE, only_marked: bool = False) -> Blind | None:
+    def gap(self, kind: Kind, namespace: str = EVERYWHERE) -> Blind | None:
         """Want this list, and say why it failed if it did. A kind that discovery lacks is simply absent."""
+        if self.has_everywhere(kind):
+            return None
         resource = self.catalog.resources.get(kind)
         if resource is None or not resource.removable:
             silent = self.catalog.silent.get(kind.group)
             return Blind(f"API {kind.group}", silent) if silent else None
-        if self.has_everywhere(kind):
-            return None
-        listing = Listing(kind, namespace if resource.namespaced else EVERYWHERE, only_marked)
+        listing = Listing(kind, namespace if resource.namespaced else EVERYWHERE)
         if listing not in self.listed:
             self.wants.listings.add(listing)
         return self.listed.get(listing)
@@ -125,33 +142,20 @@ class View:
     def has_everywhere(self, kind: Kind) -> bool:
         return self.listed.get(Listing(kind), True) is None
 
-    def objects(self, kind: Kind, namespace: str = EVERYWHERE) -> list[Obj]:
-        if gap := self.gap(kind, namespace):
+    def objects(
+        self, kind: Kind, namespace: str = EVERYWHERE, *, despite: Callable[[Blind], bool] | None = None
+    ) -> list[Obj]:
+        """`despite` says which failures of the list only narrow the answer."""
+        if (gap := self.gap(kind, namespace)) and not (despite and despite(gap)):
             raise gap
-        return self.indexed(kind, namespace)
-
-    def permitted(self, kind: Kind, namespace: str = EVERYWHERE) -> list[Obj]:
-        """As `objects`, but a refusal or someone's broken custom API only narrows the answer."""
-        gap = self.gap(kind, namespace)
-        if gap and not gap.forbidden and not kind.is_custom:
-            raise gap
-        return self.indexed(kind, namespace)
-
-    def seen(self, kind: Kind, namespace: str = EVERYWHERE) -> list[Obj]:
-        """As `objects`, but never Blind. For evidence, where seeing less only finds less."""
-        self.gap(kind, namespace)
-        return self.indexed(kind, namespace)
-
-    def indexed(self, kind: Kind, namespace: str = EVERYWHERE) -> list[Obj]:
-        """What has been listed already. It wants nothing."""
         by_namespace = self._by_kind.get(kind, {})
         if namespace and EVERYWHERE not in by_namespace:
             return by_namespace.get(namespace, [])
         return [obj for objects in by_namespace.values() for obj in objects]
 
     def find(self, ref: Ref) -> Obj | None:
-        """Never Blind: None does not prove absence unless `gap` agrees."""
-        self.gap(ref.kind, ref.namespace)
+        if ref not in self.by_ref and (gap := self.gap(ref.kind, ref.namespace)):
+            raise gap
         return self.by_ref.get(ref)
 
     def probe(self, ref: Ref) -> Obj | None:
@@ -170,12 +174,6 @@ class View:
         if isinstance(answer, Blind):
             raise answer
         return answer
-
-    def body_if_readable(self, obj: Obj) -> Json:
-        try:
-            return self.body(obj)
-        except Blind:
-            return {}
 
     def every_release(self) -> History:
         self.wants.every_revision |= not self.history.has_every_revision
@@ -196,4 +194,5 @@ class View:
     def gaps(self) -> list[Blind]:
         answers = (*self.listed.values(), *self.bodies.values(), *self.probed.values())
         silent = [Blind(f"API {group}", why) for group, why in self.catalog.silent.items()]
-        return [*silent, *self.history.gaps, *(answer for answer in answers if isinstance(answer, Blind))]
+        unread = (*self.history.gaps, *self.history.unread_memories)
+        return [*silent, *unread, *(answer for answer in answers if isinstance(answer, Blind))]

@@ -12,10 +12,11 @@ from release_gc.kube.parallel import each
 from release_gc.model.fields import Json, text
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import Obj
+from release_gc.plan.clues import Clues
 from release_gc.plan.view import Blind, View
 
 _WORTH_A_LIST = 4
-_WORTHWHILE_SHARE = 0.25
+_WORTHWHILE_SHARE = 0.1
 
 
 class _Batch(NamedTuple):
@@ -64,7 +65,7 @@ class Bodies:
 
 def _batches(view: View, kind: Kind, objects: list[Obj]) -> Iterator[_Batch]:
     def worth_a_list(wanted: list[Obj], namespace: str) -> bool:
-        return len(wanted) >= max(_WORTH_A_LIST, _WORTHWHILE_SHARE * len(view.indexed(kind, namespace)))
+        return len(wanted) >= max(_WORTH_A_LIST, _WORTHWHILE_SHARE * len(Clues(view).objects(kind, namespace)))
 
     by_namespace = defaultdict(list)
     for obj in objects:

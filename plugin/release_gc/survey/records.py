@@ -48,7 +48,8 @@ class Records:
         chains = _chains(records)
 
         def wanted(chain: Chain) -> Chain:
-            if every_revision or request.covers(self._id_of(chain)):
+            is_damaged = any(isinstance(self._decoded.get(obj.uid), Damage) for obj in chain)
+            if every_revision or is_damaged or request.covers(self._id_of(chain)):
                 return chain
             return [chain[index] for index in current_indexes([obj.labels.get("status", "") for obj in chain])]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from release_gc.kube.api import Api
@@ -18,6 +19,7 @@ from release_gc.plan.request import Request
 from release_gc.plan.view import Blind, View, Wants
 from release_gc.survey.bodies import Bodies
 from release_gc.survey.listings import Listings
+from release_gc.survey.memories import Memories
 from release_gc.survey.records import Records
 
 _ATTEMPTS = 4
@@ -32,6 +34,7 @@ class Surveyor:
     def __init__(self, api: Api, log: Callable[[str], None]) -> None:
         self._api, self._log = api, log
         self._records, self._listings, self._bodies = Records(api), Listings(api), Bodies(api)
+        self._memories = Memories(api)
         self._record_index: tuple[list[Obj], list[Blind]] = ([], [])
         self.view: View
 
@@ -39,7 +42,10 @@ class Surveyor:
         """A view with discovery and the history, and no objects yet."""
         catalog = self._api.rediscover()
         self._record_index = self._records.index(request)
-        self.view = View(catalog, self._records.read(request, *self._record_index), self._api.client.now())
+        memories, unread = self._memories.read(request.covers)
+        unread = [gap for gap in unread if not gap.forbidden]
+        history = replace(self._records.read(request, *self._record_index), memories=memories, unread_memories=tuple(unread))
+        self.view = View(catalog, history, self._api.client.now())
         return self.view
 
     def answer(self, request: Request, planner: Callable[[View, Request], T | None], view: View | None = None) -> T:
@@ -82,7 +88,8 @@ class Surveyor:
         view = self.view
         wants, view.wants = view.wants, Wants()
         if wants.every_revision:
-            view.history = self._records.read(request, *self._record_index, every_revision=True)
+            whole = self._records.read(request, *self._record_index, every_revision=True)
+            view.history = replace(view.history, releases=whole.releases, has_every_revision=True)
         self._listings.fetch(view, wants.listings)
         view.bodies.update(self._bodies.fetch(view, wants.bodies.values()))
         view.probed.update(each(self._probe, wants.probes))

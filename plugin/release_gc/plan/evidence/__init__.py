@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from release_gc.plan.evidence import (
+    asked,
     caller,
     claim,
     crds,
@@ -10,15 +13,20 @@ from release_gc.plan.evidence import (
     history,
     holder,
     hook,
+    labelled,
+    lapsed,
     marked,
     namespace,
     noted,
+    orphaned,
     owned,
+    stray_hook,
     stuck,
-    undeclared_hook,
+    volume,
     written,
 )
 from release_gc.plan.planning import Planning
+from release_gc.plan.view import Blind
 
 # The first rule that finds an object gives the reason in the table.
 RULES = (
@@ -27,19 +35,36 @@ RULES = (
     crds.find,
     marked.find,
     noted.find,
-    undeclared_hook.find,
+    stray_hook.find,
     history.find,
     namespace.find,
     stuck.find,
     owned.find,
     claim.find,
+    volume.find,
     holder.find,
     caller.find,
+    asked.find,
     written.find,
+    labelled.find,
+    lapsed.find,
+    orphaned.find,
 )
+# An upgrade removes what Helm drops, and nothing besides.
+UPGRADE_RULES = (declared.find_drops, owned.find)
 
 
 def gather(planning: Planning) -> None:
     """Rules build on each other's findings, so run them until they find nothing new or need more to be read."""
-    while sum(planning.add(finding) for rule in RULES for finding in rule(planning)) and not planning.view.wants:
-        pass
+    with planning.seeking_evidence():
+        while _one_round(planning) and not planning.view.wants:
+            pass
+
+
+def _one_round(planning: Planning) -> int:
+    new = 0
+    for rule in UPGRADE_RULES if planning.request.target else RULES:
+        with suppress(Blind):  # it finds less, and the partial_view guard holds what the others find
+            for finding in rule(planning):
+                new += planning.add(finding)
+    return new

@@ -7,108 +7,104 @@ from collections.abc import Iterator
 from release_gc.model import hold_rules, kinds
 from release_gc.model.objects import Obj, Ref
 from release_gc.model.wording import some
-from release_gc.plan.facts.references import services_called
-from release_gc.plan.findings import Finding, Hold, Rule
+from release_gc.plan.facts.life import is_closed
+from release_gc.plan.facts.specs import services_called
+from release_gc.plan.facts.system import is_system
+from release_gc.plan.facts.vacancy import Vacancy, vacancies, vacated_if
+from release_gc.plan.findings import Finding, Hold, Rule, conditions
 from release_gc.plan.planning import Planning
 from release_gc.plan.scoped_release import ScopedRelease
 from release_gc.plan.view import Blind
 
-CALLER = Rule("caller")
+_NOT_KNOWN = "no release is known to have had its Services"
+
+CALLER = Rule("caller", from_manifest=True)
+CALLER_OF_A_NAMESPACE = Rule("caller")
 
 
 def find(planning: Planning) -> Iterator[Finding]:
-    view = planning.view
-    for obj in (obj for kind in kinds.CALLERS for obj in view.seen(kind)):
-        if "kube-aggregator.kubernetes.io/automanaged" in obj.labels:
-            continue
-        services = list(filter(None, services_called(obj.kind, view.body_if_readable(obj))))
-        for release in planning.releases if services else ():
+    callers = [obj for kind in kinds.CALLERS for obj in planning.clues.objects(kind) if not is_system(obj)]
+    vacated = vacancies(planning) if callers else {}
+    for obj in callers:
+        services = list(filter(None, services_called(obj.kind, planning.clues.body(obj))))
+        for release in planning.releases.values() if services else ():
             yield from _of_the_release(planning, release, obj, services)
-        yield from _of_the_namespace(planning, obj, services)
+        yield from _of_the_namespace(planning, obj, services, vacated)
 
 
 def while_services_stay(planning: Planning, obj: Obj) -> tuple[Hold, ...]:
     """A caller is dead only if every one of its calls is."""
-    try:
-        calls = services_called(obj.kind, planning.view.body(obj))
-        alive = [service for ref in calls if ref and (service := _alive(planning, ref))]
-    except Blind as blind:
-        return (Hold(hold_rules.UNKNOWN, str(blind)),)
-    holds = [Hold(hold_rules.ALIVE, f"it calls {service.ref}, which stays", service) for service in alive]
-    return (*holds, *([Hold(hold_rules.ALIVE, "it also calls a URL")] if None in calls else []))
+
+    def holds() -> Iterator[Hold]:
+        for ref in services_called(obj.kind, planning.view.body(obj)):
+            if ref is None:
+                yield Hold(hold_rules.ALIVE, "it also calls a URL")
+            elif service := living_service(planning, ref):
+                yield Hold(hold_rules.ALIVE, f"it calls {service.ref}, which stays", service)
+
+    return conditions(holds())
+
+
+def living_service(planning: Planning, ref: Ref) -> Obj | None:
+    """Absence from a list is not enough: the server itself has to answer NotFound."""
+    service = planning.view.by_ref.get(ref) or planning.view.probe(ref)
+    return None if service is None or service.deleted or is_closed(planning, ref.namespace) else service
 
 
 def _of_the_release(planning: Planning, release: ScopedRelease, obj: Obj, services: list[Ref]) -> Iterator[Finding]:
-    if obj.ref in release.needed or not release.namespaces.intersection(ref.namespace for ref in services):
+    if obj.ref in release.needed or release.namespaces.isdisjoint(ref.namespace for ref in services):
         return
-    made = {
-        each.ref: each
-        for each in planning.found(release, kinds.SERVICE)
-        if not planning.candidates[each.uid].best.doubt
-    }
-    ours = [ref for ref in services if ref in release.dropped_by_ref or ref in made]
+    found = (each for each in planning.found(release, kinds.SERVICE) if not planning.candidates[each.uid].best.doubt)
+    made = {each.ref: each for each in found}
+    remembered = {each.ref for each in release.memory.made} if release.memory and not release.installed else ()
+    ours = [ref for ref in services if ref in release.dropped_by_ref or ref in made or ref in remembered]
     at_home = [ref for ref in services if ref.namespace == release.id.namespace and not release.installed]
-    lost = [ref for ref in ours or at_home if _is_lost(planning, ref)]
-    if lost:
+    if lost := [ref for ref in ours or at_home if _is_lost(planning, ref)]:
         others = [ref for ref in services if ref not in ours]
         doubt = f"{others[0]} is not known to be the release's" if others else ""
-        source = next((made[ref] for ref in ours if ref not in release.dropped_by_ref), None)
-        holds = while_services_stay(planning, obj)
-        yield Finding(
-            obj, release, CALLER, _detail(planning, lost), doubt, holds, source=source, dead_services=tuple(services)
-        )
+        source = next((made[ref] for ref in ours if ref in made and ref not in release.dropped_by_ref), None)
+        rule, holds = CALLER if ours else CALLER_OF_A_NAMESPACE, while_services_stay(planning, obj)
+        detail = _detail(planning, lost)
+        yield Finding(obj, release, rule, detail, doubt, holds, source=source, dead_services=tuple(services))
 
 
-def _of_the_namespace(planning: Planning, obj: Obj, services: list[Ref]) -> Iterator[Finding]:
-    """With no release to go by, a namespace in which nothing runs any more will do."""
+def _of_the_namespace(
+    planning: Planning, obj: Obj, services: list[Ref], vacated: dict[str, Vacancy]
+) -> Iterator[Finding]:
+    """With no manifest to go by, a namespace in which nothing runs any more will do."""
     request = planning.request
 
-    def in_scope(namespace: str) -> bool:
+    def is_asked_for(namespace: str) -> bool:
         asked_away = "namespace" in request.include and namespace in request.namespaces
-        return request.sweeps(namespace) or (asked_away and _is_closed(planning, namespace))
+        return (bool(request.namespace) and request.sweeps(namespace)) or (asked_away and is_closed(planning, namespace))
 
-    lost = [ref for ref in services if in_scope(ref.namespace) and _is_lost(planning, ref)]
-    if not lost:
+    in_scope = (ref for ref in services if ref.namespace in vacated or is_asked_for(ref.namespace) or request.sweeps(""))
+    if not (lost := [ref for ref in in_scope if _is_lost(planning, ref)]):
         return
     holds, doubt = list(while_services_stay(planning, obj)), ""
-    if not request.namespace or not all(in_scope(ref.namespace) for ref in services):
-        doubt = "no release is known to have had its Services"
-    for namespace in sorted({ref.namespace for ref in lost if not _is_closed(planning, ref.namespace)}):
-        try:
-            workloads = sorted(each for kind in kinds.WORKLOADS for each in planning.view.objects(kind, namespace))
-        except Blind as blind:
-            holds.append(Hold(hold_rules.UNKNOWN, str(blind)))
-            continue
-        staying = [(each, f"{each.ref} stays, and its Service may come back") for each in workloads]
-        doubt = doubt or next((why for each, why in staying if planning.is_bystander(each)), "")
-        holds += [Hold(hold_rules.LIKELY, why, each) for each, why in staying if not doubt]
-    yield Finding(obj, None, CALLER, _detail(planning, lost), doubt, tuple(holds), dead_services=tuple(services))
-
-
-def _alive(planning: Planning, ref: Ref) -> Obj | None:
-    service = planning.view.probe(ref)
-    return None if service is None or service.deleted or _is_closed(planning, ref.namespace) else service
+    for namespace in sorted({ref.namespace for ref in services}):
+        unless = () if is_closed(planning, namespace) else vacated_if(planning, namespace)
+        if namespace not in vacated and not is_asked_for(namespace):
+            doubt = _NOT_KNOWN
+        elif unless is None:
+            doubt = doubt or f"workloads stay in namespace {namespace}, and its Service may come back"
+        holds += unless or ()
+    vacancy = vacated.get(lost[0].namespace)
+    release, detail = vacancy.release if vacancy else None, _detail(planning, lost)
+    earliest = 0 if request.sweeps(lost[0].namespace) else None
+    yield Finding(
+        obj, release, CALLER_OF_A_NAMESPACE, detail, doubt, tuple(holds), earliest=earliest, dead_services=tuple(services)
+    )
 
 
 def _is_lost(planning: Planning, ref: Ref) -> bool:
     try:
-        service = _alive(planning, ref)
+        service = living_service(planning, ref)
     except Blind:
         return False
     return service is None or service.uid in planning.candidates
 
 
-def _is_closed(planning: Planning, name: str) -> bool:
-    """The namespace is terminating, or certainly gone."""
-    namespace = planning.view.find(Ref(kinds.NAMESPACE, "", name))
-    if namespace:
-        return bool(namespace.deleted)
-    try:
-        return planning.view.probe(Ref(kinds.NAMESPACE, "", name)) is None
-    except Blind:
-        return False
-
-
 def _detail(planning: Planning, lost: list[Ref]) -> str:
-    going = any(planning.view.probe(ref) for ref in lost)
+    going = any(ref in planning.view.by_ref for ref in lost)
     return f"calls {some([str(ref) for ref in lost], 2)}, which is {'going' if going else 'gone'}"

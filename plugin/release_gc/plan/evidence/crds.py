@@ -1,96 +1,78 @@
-"""A CRD from the chart's crds/, or from a subchart's, which Helm does not store."""
+"""A CRD that Helm created from crds/. The history has the top chart's; for the others, only the time tells."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from release_gc.helm.release import Role
-from release_gc.model.kinds import CRD
-from release_gc.model.objects import HOOK, Obj
-from release_gc.plan.facts.profile import profile_of
-from release_gc.plan.facts.programs import created_by_helm, is_kubernetes
-from release_gc.plan.findings import Finding, Rule
-from release_gc.plan.lifetime import CLOCK_SKEW
-from release_gc.plan.planning import Planning, once_per_pass
-from release_gc.plan.scoped_release import ScopedRelease
+from release_gc.model import hold_rules
+from release_gc.model.objects import Obj
+from release_gc.plan.facts.installs import SLOW_INSTALL, Install, origin_of, unmarked_crds
+from release_gc.plan.facts.writers import created_by_helm
+from release_gc.plan.findings import Finding, Hold, Rule
+from release_gc.plan.planning import Planning
+from release_gc.plan.scoped_release import Declaration, ScopedRelease
 
-# Helm creates crds/ one after another, waits until they are established, and then starts on the release.
-_LONGEST_PAUSE = 4
-_SLOW_INSTALL = 120
 _TOO_EARLY = "Helm created it a while before the release, perhaps for another one"
 
-CRDS = Rule("crds", object_agrees=True)
+DECLARED_CRD = Rule("crds", object_agrees=True, from_manifest=True)
+UNACCOUNTED_CRD = Rule("crds", object_agrees=True)
 
 
 def find(planning: Planning) -> Iterator[Finding]:
-    for release in planning.releases:
-        yield from _of_the_chart(planning, release)
-        if not release.installed and release.lifetime.start:
-            yield from _of_subcharts(planning, release)
+    for release in planning.releases.values():
+        for declaration in release.dropped_as(Role.CRDS):
+            obj = planning.clues.find(declaration.ref)
+            if obj and (declaration.revision or not obj.marks) and created_by_helm(obj, release.is_helm_client):
+                yield _declared(planning, release, declaration, obj)
+    if planning.departed or not planning.request.names:
+        crds = unmarked_crds(planning)
+        known = {ref for each in planning.releases.values() if crds for ref in (*each.needed, *each.dropped_by_ref)}
+        yield from filter(None, (_unaccounted(planning, obj) for obj in crds if obj.ref not in known))
 
 
-def _of_the_chart(planning: Planning, release: ScopedRelease) -> Iterator[Finding]:
-    for declaration in release.dropped_as(Role.CRDS):
-        obj = planning.view.find(declaration.ref)
-        if obj and created_by_helm(obj):
-            began = _install_began(planning, release)
-            detail = f"in crds/ of {declaration.origin}"
-            doubt = _TOO_EARLY if obj.created < began else _rival(planning, release, obj, obj.name)
-            end = release.lifetime.end
-            yield Finding(obj, release, CRDS, detail, doubt, (), declaration.revision, began - _SLOW_INSTALL, end)
+def _declared(planning: Planning, release: ScopedRelease, declaration: Declaration, crd: Obj) -> Finding:
+    life, at_once = release.lifetime, origin_of(planning, crd).at_once
+    ours = next((each for each in at_once if each.release == release.id), None)
+    earlier = [each for each in at_once if each.name and (ours is None or each.time < ours.time)]
+    holds = [Hold(hold_rules.OTHER_RELEASE, _came_with(each)) for each in earlier[:1] if each.is_alive]
+    doubt = _TOO_EARLY if earlier or (ours is None and crd.created < life.prelude) else ""
+    if release.remembers_another(crd):
+        doubt = "it was made again since the release was remembered"
+    earliest = 0 if ours else life.prelude - SLOW_INSTALL
+    detail = f"in crds/ of {declaration.origin}"
+    return Finding(crd, release, DECLARED_CRD, detail, doubt, tuple(holds), declaration.revision, earliest, life.end)
 
 
-def _of_subcharts(planning: Planning, release: ScopedRelease) -> Iterator[Finding]:
-    life = release.lifetime
-    began = _install_began(planning, release)
-    latest = life.start + (0 if life.exact else 2 * CLOCK_SKEW)
-    born = [obj for obj in _helm_crds(planning) if began - _SLOW_INSTALL <= obj.created <= latest]
-    profile = profile_of(planning, release) if born else None
-    declared_kinds = {ref.kind for ref in release.dropped_by_ref}
-    for obj in (obj for obj in born if obj.ref not in release.dropped_by_ref):
-        plural, _, group = obj.name.partition(".")
-        resource = planning.view.catalog.defined_by(obj.name)
-        has_objects = resource and resource.kind in declared_kinds
-        if has_objects or (profile and profile.names_api(group, plural)):
-            doubt = (
-                _rival(planning, release, obj, group) if life.exact else "the release's first revision is not stored"
-            )
-            doubt = _TOO_EARLY if obj.created < began else doubt
-            detail = "Helm created it with the release, whose manifest names its API"
-            yield Finding(obj, release, CRDS, detail, doubt, earliest=0, dropped=life.end)
+def _unaccounted(planning: Planning, crd: Obj) -> Finding | None:
+    at_once, possible = origin_of(planning, crd)
+    first = next(iter(at_once or possible), None)
+    release = planning.releases.get(first.release) if first else None
+    if not (created_by_helm(crd, release.is_helm_client) if release else created_by_helm(crd)):
+        return None
+    if at_once and at_once[0].is_alive:
+        return None
+    release = release if release and not release.installed else None
+    is_swept = planning.request.sweeps(first.namespace if first and at_once else "")
+    if release is None and not is_swept:
+        return None
+    # A slow install is a rival only if no departed one came first.
+    living = [each for each in possible if each.is_alive and (not at_once or each in at_once or each.slack)]
+    doubt = f"it may have come with release {living[0].release}, which is installed" if living else ""
+    if first and not is_swept:
+        doubt = doubt or _whose_doubt(crd, first, at_once)
+    if release and at_once:
+        return Finding(crd, release, UNACCOUNTED_CRD, "Helm created it with the release", doubt, earliest=0)
+    detail = "Helm created it, and no installed release came with it"
+    return Finding(crd, None if is_swept else release, UNACCOUNTED_CRD, detail, doubt, earliest=0)
 
 
-@once_per_pass
-def _helm_crds(planning: Planning) -> list[Obj]:
-    crds = (obj for obj in planning.view.seen(CRD) if not obj.marks and HOOK not in obj.annotations)
-    return sorted(filter(created_by_helm, crds), key=lambda obj: (-obj.created, obj.name))
+def _whose_doubt(crd: Obj, first: Install, at_once: list[Install]) -> str:
+    if first.slack:
+        return "the release's first revision is not stored"
+    rivals = [each for each in at_once if each.release != first.release and first.time in (each.time, crd.created)]
+    return f"another install, in namespace {rivals[0].namespace}, may have made it" if rivals else "" if at_once else _TOO_EARLY
 
 
-@once_per_pass
-def _install_began(planning: Planning, release: ScopedRelease) -> float:
-    """The start of the unbroken run of CRDs that leads up to the release's first record."""
-    life = release.lifetime
-    pause = _LONGEST_PAUSE + life.start - life.prelude  # a slow server shows in how long the rendering took
-    began = life.prelude - pause
-    earlier_installs = (
-        record.created
-        for stored in planning.view.history.releases.values()
-        for record in stored.records
-        if record.name.endswith(".v1") and record.created < life.prelude
-    )
-    previous = max(earlier_installs, default=0)  # another release's install breaks the run
-    for obj in _helm_crds(planning):
-        established = (each.time for each in obj.managers if is_kubernetes(each) and each.time <= life.start)
-        if previous < obj.created <= life.start and max((obj.created, *established)) >= began:
-            began = min(began, obj.created - pause)
-    return began
-
-
-def _rival(planning: Planning, release: ScopedRelease, crd: Obj, word: str) -> str:
-    """Another release that mentions `word`, and whose own install this CRD could have preceded."""
-    for release_id, stored in sorted(planning.view.history.releases.items()):
-        firsts = (record.created for record in stored.records if record.name.endswith(".v1"))
-        in_between = release_id != release.id and any(crd.created <= each <= release.lifetime.start for each in firsts)
-        if in_between and any(revision.may_mention(frozenset([word])) for revision in stored.revisions):
-            return f"release {release_id} was installed in between, and may have made it"
-    return ""
+def _came_with(install: Install) -> str:
+    return f"it came with release {install.release}, which is installed"

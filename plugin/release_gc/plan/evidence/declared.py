@@ -7,24 +7,31 @@ from dataclasses import replace
 
 from release_gc.helm.release import Role
 from release_gc.model import hold_rules
-from release_gc.model.kinds import CLUSTER_ROLE
+from release_gc.model.kinds import CLUSTER_ROLE, CRD
 from release_gc.model.objects import Obj
-from release_gc.plan.facts.programs import is_kubernetes
+from release_gc.plan.facts.writers import created_by_helm, is_kubernetes
 from release_gc.plan.findings import Finding, Hold, Rule
 from release_gc.plan.planning import Planning
 from release_gc.plan.scoped_release import Declaration, ScopedRelease
 
 _AGGREGATION_LAG = 60
 
-DECLARED = Rule("declared", object_agrees=True)
+DECLARED = Rule("declared", object_agrees=True, from_manifest=True)
 
 
 def find(planning: Planning) -> Iterator[Finding]:
-    for release in planning.releases:
+    for release in planning.releases.values():
         for declaration in release.dropped_as(Role.MANIFEST):
-            obj = planning.view.find(declaration.ref)
+            obj = planning.clues.find(declaration.ref)
             if obj and (finding := _judge(release, declaration, obj)):
                 yield finding
+
+
+def find_drops(planning: Planning) -> Iterator[Finding]:
+    for release in planning.releases.values():
+        for obj in filter(None, map(planning.clues.find, sorted(release.doomed))):
+            revision = next((each.revision for each in release.dropped_by_ref.get(obj.ref, ())), 0)
+            yield Finding(obj, release, DECLARED, "the upgrade drops it", "", _unless_marked(release, obj), revision)
 
 
 def _judge(release: ScopedRelease, declaration: Declaration, obj: Obj) -> Finding | None:
@@ -39,13 +46,18 @@ def _judge(release: ScopedRelease, declaration: Declaration, obj: Obj) -> Findin
             dropped=declaration.dropped and declaration.dropped + _AGGREGATION_LAG,
         )
     if release.to_uninstall and obj.ref in release.doomed:  # shown, since Helm would delete it all the same
-        whose = f"is marked as release {obj.marks}'s" if obj.marks else "does not carry the release's marks"
-        return replace(
-            finding, holds=(Hold(hold_rules.OTHER_RELEASE if obj.marks else hold_rules.UNMARKED, f"it {whose}"),)
-        )
-    if not declaration.revision and not obj.marks:
+        return replace(finding, holds=_unless_marked(release, obj))
+    # A file may be all there is of what was deployed without Helm. A chart stands only for Helm's history.
+    is_from_a_file = not declaration.revision and not release.supplied.chart
+    if is_from_a_file and not obj.marks and not (obj.kind == CRD and created_by_helm(obj)):
         return replace(finding, doubt="nothing on the live object ties it to the release")
     return None
+
+
+def _unless_marked(release: ScopedRelease, obj: Obj) -> tuple[Hold, ...]:
+    if obj.marks is None:
+        return (Hold(hold_rules.UNMARKED, "it does not carry the release's marks"),)
+    return () if obj.marks == release.id else (Hold(hold_rules.OTHER_RELEASE, f"it is marked as release {obj.marks}'s"),)
 
 
 def _is_empty_shell(declaration: Declaration, obj: Obj) -> bool:

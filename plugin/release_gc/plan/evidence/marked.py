@@ -4,37 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from release_gc.model.note import Note
-from release_gc.model.objects import HOOK, RESOURCE_POLICY, ReleaseId
+from release_gc.model import kinds
+from release_gc.model.objects import Obj
 from release_gc.plan.evidence.declared import DECLARED
+from release_gc.plan.facts.life import is_closed, survivors
+from release_gc.plan.facts.rbac import bindings_of
+from release_gc.plan.facts.specs import accounts_bound, services_called
+from release_gc.model.fields import mappings
 from release_gc.plan.findings import Finding, Rule
-from release_gc.plan.planning import Planning, once_per_pass
+from release_gc.plan.planning import Planning
+from release_gc.plan.scoped_release import ScopedRelease
 
 MARKED = Rule("marked", object_agrees=True)
 
 
 def find(planning: Planning) -> Iterator[Finding]:
-    for release in planning.releases:
+    for release in planning.releases.values():
         for obj in planning.view.marked.get(release.id, ()):
-            declared = planning.candidates.get(obj.uid)
-            if (
-                obj.ref not in release.needed
-                and obj.marked_by_helm
-                and not (declared and any(each.rule is DECLARED for each in declared.findings))
-            ):
-                yield Finding(obj, release, MARKED, "Helm marked it as the release's", dropped=release.lifetime.end)
+            known = planning.candidates.get(obj.uid)
+            is_declared = known and any(each.rule is DECLARED for each in known.findings)
+            if not is_declared and obj.ref not in release.needed and release.has_marked(obj):
+                detail, doubt = "Helm marked it as the release's", _doubt(planning, release, obj)
+                yield Finding(obj, release, MARKED, detail, doubt, dropped=release.lifetime.end)
 
 
-@once_per_pass
-def sign_of_life(planning: Planning, release_id: ReleaseId) -> str:
-    """An uninstall would have deleted a marked object that is not kept, so the history may only be out of sight."""
-    if release_id in planning.view.history.releases:
+def _doubt(planning: Planning, release: ScopedRelease, obj: Obj) -> str:
+    """A release that was never uninstalled, but lost its namespace, may still serve from what it has elsewhere."""
+    home = release.id.namespace
+    if release.stored or planning.request.uninstall or not survivors(planning, release.id):
         return ""
-    survivors = [
-        obj.ref
-        for obj in planning.view.marked.get(release_id, ())
-        if obj.marked_by_helm and not (obj.deleted or {RESOURCE_POLICY, HOOK} & obj.annotations.keys() or Note.on(obj))
-    ]
-    if not survivors:
+    if not is_closed(planning, home) or obj.namespace == home or _serves_only(planning, release, obj):
         return ""
-    return f"{release_id} has no history but may be alive: an uninstall would have deleted {min(survivors)}"
+    return f"namespace {home} went without an uninstall, and this may serve more than was in it"
+
+
+def _serves_only(planning: Planning, release: ScopedRelease, obj: Obj) -> bool:
+    home = release.id.namespace
+    if obj.kind in kinds.CALLERS:
+        services = services_called(obj.kind, planning.clues.body(obj))
+        return bool(services) and all(each and each.namespace == home for each in services)
+    if obj.kind in kinds.BINDINGS:
+        body = planning.clues.body(obj)
+        at_home = [each for each in accounts_bound(obj.ref, body) if each.namespace == home]
+        return 0 < len(at_home) == len(mappings(body, "subjects"))
+    bindings = bindings_of(planning, obj) if obj.kind in kinds.ROLES else []
+    return bool(bindings) and all(release.has_marked(each) and _serves_only(planning, release, each) for each in bindings)

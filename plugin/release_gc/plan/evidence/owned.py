@@ -18,7 +18,7 @@ def find(planning: Planning) -> Iterator[Finding]:
     visited = {obj.uid for obj in pending}
     while pending:
         owner = pending.pop()
-        planning.view.want_all_kinds(owner.namespace)  # a cluster-scoped owner's dependents may be anywhere
+        planning.view.want_all_kinds(owner.namespace)  # for a user who may not list the whole cluster
         for dependent in planning.view.dependents.get(owner.uid, ()):
             if finding := _judge(planning, dependent):
                 yield finding
@@ -28,6 +28,8 @@ def find(planning: Planning) -> Iterator[Finding]:
 
 
 def _judge(planning: Planning, obj: Obj) -> Finding | None:
+    if planning.request.target and any(obj.ref in release.needed for release in planning.releases.values()):
+        return None  # the upgrade takes it from its owner first
     holds: tuple[Hold, ...] = ()
     try:
         if any(map(planning.is_bystander, planning.view.living_owners(obj))):

@@ -2,80 +2,85 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from release_gc.model import hold_rules, kinds
 from release_gc.model.objects import Obj
-from release_gc.plan.facts.controllers import permitted_workloads
-from release_gc.plan.facts.leases import has_lapsed
-from release_gc.plan.facts.profile import Profile, current_profile, profile_of
-from release_gc.plan.facts.programs import Fit, authors, fit
-from release_gc.plan.facts.system import is_system
-from release_gc.plan.findings import Finding, Hold, Rule
-from release_gc.plan.planning import Planning
+from release_gc.plan.facts.locks import lock_in
+from release_gc.plan.facts.made import by_maker, is_program
+from release_gc.plan.facts.profile import Profile, current_profile, pod_writers, pods_of, profile_of, workloads_of
+from release_gc.plan.facts.programs import Fit, fit, programs_of
+from release_gc.plan.facts.rbac import running
+from release_gc.plan.facts.writers import authors
+from release_gc.plan.findings import Finding, Hold, Rule, conditions
+from release_gc.plan.lifetime import began
+from release_gc.plan.planning import Planning, once_per_pass
 from release_gc.plan.scoped_release import ScopedRelease
-from release_gc.plan.view import Blind
 
-_WRITTEN_ELSEWHERE = (kinds.SECRET, kinds.CONFIG_MAP, kinds.SERVICE)
+_FIRST_START = 300
+# No user saves anything in these through a program's UI.
+_PLUMBING = (kinds.LEASE, kinds.SERVICE, kinds.ENDPOINTS, kinds.ENDPOINT_SLICE)
 
-WRITTEN = Rule("written")
+WRITTEN = Rule("written", from_manifest=True)
 
 
 def find(planning: Planning) -> Iterator[Finding]:
-    for release in (each for each in planning.releases if each.dropped or not each.installed):
+    for release in (each for each in planning.releases.values() if each.dropped):
         profile = profile_of(planning, release)
-        for obj in _suspects(planning, release, profile) if profile.programs else ():
-            if finding := _judge(planning, release, profile, obj):
-                yield finding
+        for manager, objects in _by_program(planning).items() if profile.programs else ():
+            if quality := fit(manager, profile.programs):
+                names, home = profile.names, release.id.namespace
+                suspects = (obj for obj in objects if obj.namespace == home or obj.name in names)
+                yield from filter(None, (_judge(planning, release, profile, obj, manager, quality) for obj in suspects))
 
 
-def _suspects(planning: Planning, release: ScopedRelease, profile: Profile) -> list[Obj]:
-    view, names = planning.view, profile.names
-    view.seen(kinds.LEASE)
-    for namespace in (obj.name for obj in view.seen(kinds.NAMESPACE) if obj.name in names):
-        for kind in _WRITTEN_ELSEWHERE:
-            view.seen(kind, namespace)
-    named = [obj for obj in view.by_uid.values() if obj.name in names and obj.namespace != release.id.namespace]
-    suspects = [*view.by_namespace.get(release.id.namespace, ()), *named]
-    return [obj for obj in suspects if not (obj.owners or obj.marks or is_system(obj) or obj.kind == kinds.NAMESPACE)]
+@once_per_pass
+def _by_program(planning: Planning) -> dict[str, list[Obj]]:
+    found = defaultdict(list)
+    for namespace in sorted(planning.view.by_namespace):
+        for manager, objects in by_maker(planning, namespace).items():
+            found[manager] += [obj for obj in objects if not obj.marks] if is_program(manager) else []
+    return found
 
 
-def _judge(planning: Planning, release: ScopedRelease, profile: Profile, obj: Obj) -> Finding | None:
-    writers = sorted(authors(obj), key=lambda each: (each.time, fit(each.name, profile.programs)))
-    quality = (
-        fit(writers[0].name, profile.programs) if writers else Fit.NONE
-    )  # if someone else wrote first, it is theirs
-    if not quality or obj.ref in release.needed:
-        return None
-    resource = planning.view.catalog.resources[obj.kind]
+def _judge(
+    planning: Planning, release: ScopedRelease, profile: Profile, obj: Obj, manager: str, quality: Fit
+) -> Finding | None:
+    resource, lock = planning.view.catalog.resources[obj.kind], lock_in(planning, obj)
     named, at_home = profile.mentions(obj.ref, resource), obj.namespace == release.id.namespace
-    if not at_home and obj.namespace and obj.kind != kinds.LEASE and not profile.points_at(obj.ref, resource):
+    is_lock = lock is not None and lock.is_timed
+    if obj.ref in release.needed or release.remembers_another(obj) or (lock and lock.is_being_renewed(planning.view.now)):
+        return None
+    if not at_home and obj.namespace and not is_lock and not profile.points_at(obj.ref, resource):
         return None
     if not named and (not at_home or quality is Fit.COMMON or release.installed):
         return None
-    if obj.kind == kinds.LEASE and not has_lapsed(planning.view.body_if_readable(obj), planning.view.now):
-        return None
-    stranger = next((each.name for each in writers if not fit(each.name, profile.programs)), "")
+    stranger = next((each.name for each in authors(obj) if not fit(each.name, profile.programs)), "")
+    starts = map(began, release.revisions)
+    at_first_start = any(0 <= obj.created - start <= _FIRST_START for start in starts)
+    is_plumbing = obj.kind in _PLUMBING and (at_first_start or (named and not release.revisions))
     doubts = (
-        (not named, "the manifest does not name it"),
-        (not at_home and obj.kind != kinds.LEASE, "it is outside the release's namespace"),
+        (not named and not is_plumbing, "the manifest does not name it"),
+        (not at_home and not is_lock and not is_plumbing, "it is outside the release's namespace"),
         (bool(stranger), f"{stranger} wrote to it too"),
         (quality is Fit.COMMON and not profile.may_write(obj.ref, resource), "many programs go by that name"),
-        (release.installed and obj.kind != kinds.LEASE, "it may still matter to the installed release"),
+        (release.installed and not is_lock, "it may still matter to the installed release"),
     )
     doubt = next((why for applies, why in doubts if applies), "")
-    detail = f"written by the release's {writers[0].name}" + (", and named in its manifest" if named else "")
-    try:
-        holds = tuple(_other_authors(planning, obj, writers[0].name, quality, named))
-    except Blind as blind:
-        holds = (Hold(hold_rules.UNKNOWN, str(blind)),)
-    return Finding(obj, release, WRITTEN, detail, doubt, holds, dropped=release.lifetime.end)
+    detail = f"written by the release's {manager}" + (", and named in its manifest" if named else "")
+    holds = conditions(_other_authors(planning, obj, manager, quality, named))
+    workloads = workloads_of(planning, release)
+    writing = [each for each in workloads if fit(manager, programs_of(each.ref.kind, each.body))] or workloads
+    pods = pods_of(planning, release)
+    source = pods[0] if manager in pod_writers(planning.view, pods) else next((each.live for each in writing), None)
+    writers = tuple(each.ref for each in writing) if obj.kind == kinds.SECRET else ()
+    return Finding(obj, release, WRITTEN, detail, doubt, holds, dropped=release.lifetime.end, source=source, writers=writers)
 
 
 def _other_authors(planning: Planning, obj: Obj, manager: str, quality: Fit, named: bool) -> Iterator[Hold]:
     """Programs are shared between releases, so the same manager may be someone else who stays."""
-    view = planning.view
-    resource = view.catalog.resources[obj.kind]
+    resource = planning.view.catalog.resources[obj.kind]
     for release in planning.living_releases():
         near = release.id.namespace == obj.namespace
         if near or any(revision.may_mention(frozenset([obj.name])) for revision in release.current):
@@ -83,14 +88,8 @@ def _other_authors(planning: Planning, obj: Obj, manager: str, quality: Fit, nam
             reaches = near or obj.kind == kinds.LEASE or not obj.namespace
             if reaches and fit(manager, theirs.programs) and (not named or theirs.mentions(obj.ref, resource)):
                 yield Hold(hold_rules.OTHER_RELEASE, f"installed release {release.id} runs {manager} too")
-    roles = [
-        (role.ref, view.body(role)) for role in view.permitted(kinds.ROLE, obj.namespace) if planning.is_bystander(role)
-    ]
-    granted = Profile(roles).mentions(obj.ref, resource)
-    for workload, body in permitted_workloads(planning):
-        theirs = Profile([(workload.ref, body)])
-        match = fit(manager, theirs.programs)
+    for workload, match in running(planning, manager).values():
         near = workload.namespace == obj.namespace or obj.kind == kinds.LEASE
-        wants_it = granted or not named or obj.name in theirs.arguments
-        if (match and near and wants_it) or (match is Fit.EXACT and quality is Fit.AFFIX):
+        wants_it = not named or obj.name in Profile([(workload.ref, planning.view.body(workload))]).arguments
+        if (near and wants_it) or (match is Fit.EXACT and quality is Fit.AFFIX):
             yield Hold(hold_rules.IN_USE, f"{workload.ref.label(obj.namespace)} stays, and runs {manager}", workload)

@@ -24,13 +24,14 @@ def _search(view: View, revisions: Iterable[Revision], wanted: frozenset[Ref]) -
     for revision in (each for each in revisions if each.may_mention(names)):
         named: list[Ref] = []
         for document, _, _ in revision.entries:
-            ref = view.catalog.place(document.ref, revision.release.namespace)
+            ref = view.place(document.ref, revision.release.namespace)
             if ref in wanted:
                 named.append(ref)
             elif document.name_prefix:
                 named += [each for each in wanted if each[:2] == ref[:2] and each.name.startswith(document.name_prefix)]
-        if revision.flaw:  # what cannot be parsed may declare anything that its text holds
-            named += [ref for ref in wanted if revision.may_mention(frozenset([ref.name]))]
+        if revision.flaw:  # what cannot be parsed may declare anything at home, and what its text holds
+            spelled = revision.spells(names)
+            named += [ref for ref in wanted if ref.name in spelled or ref.namespace == revision.release.namespace]
         for ref in named:
             found.setdefault(ref, revision.release)
     return found

@@ -1,13 +1,20 @@
-"""Reads finalizers' names."""
+"""Reads finalizers' names, and who is to lift them."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from release_gc.model.catalog import Catalog
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import Obj
+from release_gc.plan.facts.profile import profile_of
+from release_gc.plan.facts.programs import fit
+from release_gc.plan.facts.rbac import api_users, running
+from release_gc.plan.facts.writers import is_kubernetes
+from release_gc.plan.planning import Planning, once_per_pass
+from release_gc.plan.scoped_release import ScopedRelease
 
 
 def is_kubernetes_own(finalizer: str) -> bool:
@@ -30,3 +37,30 @@ def api_groups_of(catalog: Catalog, finalizer: str) -> set[str]:
     groups = {kind.group for kind in catalog.resources} | catalog.silent.keys()
     custom = (group for group in groups if Kind(group, "").is_custom)
     return {group for group in custom if domain.endswith(f".{group}") or f".{group}".endswith(domain)}
+
+
+@once_per_pass
+def finalized_by(planning: Planning, release: ScopedRelease) -> list[tuple[Obj, str]]:
+    """The objects with a finalizer that one of the release's programs put there, and that no other workload runs."""
+    found = []
+    for manager, objects in _by_finalizing_manager(planning).items():
+        profile = profile_of(planning, release)
+        for obj in objects:
+            served = planning.view.catalog.resources[obj.kind]
+            # A general client library's name ties nobody to it, so there the release's RBAC has to.
+            serves_it = obj.kind.is_custom and profile.names_api(obj.kind.group, served.plural)
+            others = [workload for workload, _ in running(planning, manager).values()]
+            others += api_users(planning, obj.kind.group, served.plural) if serves_it else []
+            if (serves_it or fit(manager, profile.programs)) and not any(map(planning.is_bystander, others)):
+                found += [(obj, name) for name in obj.finalizers if not is_kubernetes_own(name)]
+    return found
+
+
+@once_per_pass
+def _by_finalizing_manager(planning: Planning) -> dict[str, list[Obj]]:
+    found = defaultdict(list)
+    for obj in sorted(each for each in planning.view.by_uid.values() if each.finalizers):
+        writers = [each.name for each in obj.managers if each.wrote_finalizer and not is_kubernetes(each)]
+        for name in writers if not all(map(is_kubernetes_own, obj.finalizers)) else ():
+            found[name].append(obj)
+    return found

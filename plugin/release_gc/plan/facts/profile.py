@@ -1,4 +1,4 @@
-"""What a set of workloads and roles runs, and which names it mentions."""
+"""What a set of workloads and roles runs, which names it mentions, and what it may create."""
 
 from __future__ import annotations
 
@@ -12,9 +12,21 @@ from release_gc.model import kinds
 from release_gc.model.catalog import Resource
 from release_gc.model.fields import Json, mappings, text, texts
 from release_gc.model.objects import Obj, Ref
-from release_gc.plan.facts.programs import Words, containers, programs_of
+from release_gc.plan.facts.programs import Words, programs_of, words_of
+from release_gc.plan.facts.specs import (
+    account_of,
+    accounts_bound,
+    containers,
+    covers,
+    grants_api,
+    is_top_level,
+    role_of,
+    subjects_for,
+)
+from release_gc.plan.facts.writers import Writer, writer
 from release_gc.plan.planning import Planning, once_per_pass
 from release_gc.plan.scoped_release import ScopedRelease
+from release_gc.plan.view import View
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
 _WRITES = frozenset(("create", "update", "patch", "*"))
@@ -33,8 +45,8 @@ class Grant(NamedTuple):
 
 
 class Profile:
-    def __init__(self, objects: Iterable[tuple[Ref, Json]]) -> None:
-        self.programs: set[Words] = set()
+    def __init__(self, objects: Iterable[tuple[Ref, Json]], managers: Iterable[str] = ()) -> None:
+        self.programs: set[Words] = set(filter(None, map(words_of, managers)))
         self.arguments: set[str] = set()
         self._named: dict[str, list[Grant]] = defaultdict(list)
         self._qualified: set[str] = set()
@@ -82,50 +94,71 @@ class Profile:
                 self._qualified.update(re.split(r"[^\w./-]", value))
 
 
-def grants_api(rule: Json, group: str, plural: str = "") -> bool:
-    """A rule for every API group ties nobody to this one. Without a plural, any resource of the group will do."""
-    resources = {resource.partition("/")[0] for resource in texts(rule, "resources")}
-    return group in texts(rule, "apiGroups") and (not plural or bool(resources & {plural, "*"}))
-
-
 def workloads_of(planning: Planning, release: ScopedRelease) -> list[Workload]:
     """Those that the release declared, and those that its operator made."""
     declared = [Workload(each.ref, each.document.body) for each in release.dropped if each.ref.kind in kinds.WORKLOADS]
+    was_made = release.memory.made if release.memory and not release.installed else ()
+    remembered = [Workload(each.ref, each.body) for each in was_made if each.ref.kind in kinds.WORKLOADS]
     made = [
-        Workload(obj.ref, planning.view.body_if_readable(obj), obj)
+        Workload(obj.ref, planning.clues.body(obj), obj)
         for obj in planning.found(release, *kinds.WORKLOADS)
-        if obj.ref not in release.dropped_by_ref and is_top_level(obj) and _is_certain(planning, obj)
+        if obj.ref not in release.dropped_by_ref and is_top_level(obj) and is_certain(planning, obj)
     ]
-    return declared + made
-
-
-def is_top_level(obj: Obj) -> bool:
-    return not any(owner.kind in kinds.WORKLOADS for owner in obj.owners)
+    return declared + remembered + made
 
 
 def profile_of(planning: Planning, release: ScopedRelease) -> Profile:
+    return _profile(planning, release, len(planning.found(release)))
+
+
+@once_per_pass
+def _profile(planning: Planning, release: ScopedRelease, _objects_found: int) -> Profile:
     roles = [(each.ref, each.document.body) for each in release.dropped if each.ref.kind in kinds.ROLES]
-    return Profile([*roles, *((workload.ref, workload.body) for workload in workloads_of(planning, release))])
+    workloads = ((workload.ref, workload.body) for workload in workloads_of(planning, release))
+    remembered = release.memory.programs if release.memory and not release.installed else ()
+    return Profile([*roles, *workloads], (*remembered, *pod_writers(planning.view, pods_of(planning, release))))
 
 
 @once_per_pass
 def current_profile(planning: Planning, release: Release) -> Profile:
     """Of what an installed release declares now."""
     documents = (entry.document for revision in release.current for entry in revision.entries)
-    place = planning.view.catalog.place
+    place = planning.view.place
     return Profile(
         (place(each.ref, release.id.namespace), each.body) for each in documents if each.ref.kind in _PROFILED
     )
 
 
-def _is_certain(planning: Planning, obj: Obj) -> bool:
-    """Guesses must not breed evidence: the workload, and whatever owns it, has to be the release's for sure."""
-    seen, pending = {obj.uid}, [obj]
-    while pending:
-        candidate = planning.candidates[pending.pop().uid]
-        if candidate.best.doubt or candidate.best.holds:
-            return False
-        owners = {owner.uid for owner in candidate.obj.owners if owner.uid in planning.candidates} - seen
-        seen |= owners
-        pending += [planning.candidates[uid].obj for uid in owners]
-    return True
+def pods_of(planning: Planning, release: ScopedRelease) -> list[Obj]:
+    return [pod for pod in planning.found(release, kinds.POD) if is_certain(planning, pod)]
+
+
+def pod_writers(view: View, pods: Iterable[Obj]) -> set[str]:
+    """The programs that write to these Pods and to no others, as a network plugin would."""
+    ours = {pod.uid: pod for pod in pods}
+    names = {each.name for pod in ours.values() for each in pod.managers if writer(each) is Writer.PROGRAM}
+    others = (obj for obj in view.by_uid.values() if obj.kind == kinds.POD and obj.uid not in ours) if names else ()
+    return names - {each.name for obj in others for each in obj.managers}
+
+
+def may_create(planning: Planning, release: ScopedRelease, workload: Workload, obj: Obj) -> bool:
+    """The release's own bindings allow the workload's account to create that kind there."""
+    subjects = set(subjects_for(account_of(workload.ref, workload.body)))
+    plural = planning.view.catalog.resources[obj.kind].plural
+    for binding in (each for each in release.dropped if each.ref.kind in kinds.BINDINGS):
+        body = binding.document.body
+        if binding.ref.namespace in ("", obj.namespace) and subjects.intersection(accounts_bound(binding.ref, body)):
+            role = role_of(binding.ref, body)
+            bodies = [each.document.body for each in release.dropped_by_ref.get(role, ())]
+            if not bodies and (live := planning.clues.find(role)):
+                bodies = [planning.clues.body(live)]
+            rules = (rule for each in bodies for rule in mappings(each, "rules") if covers(rule, obj.kind.group, plural))
+            if any({"create", "*"}.intersection(texts(rule, "verbs")) for rule in rules):
+                return True
+    return False
+
+
+def is_certain(planning: Planning, obj: Obj) -> bool:
+    """Guesses must not breed evidence: the object, and whatever owns it, has to be the release's for sure."""
+    candidates = (planning.candidates.get(each.uid) for each in planning.lineage(obj))
+    return not any(each.best.doubt or each.best.holds for each in candidates if each)

@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
 
-from release_gc.model.fields import Json, mappings, text, texts
+from release_gc.model.fields import Json, text, texts
 from release_gc.model.kinds import Kind
-from release_gc.model.objects import Manager, Obj
-from release_gc.plan.facts.references import pod_template
+from release_gc.plan.facts.specs import containers
+from release_gc.plan.facts.writers import Writer, writer_named
 
 Words = tuple[str, ...]
 
-_KUBERNETES = re.compile(
-    r"kube-(controller-manager|apiserver|scheduler|proxy)|kubelet|kubeadm|k3s|clusterrole-aggregation-controller"
-    r"|before-first-apply|api-priority-and-fairness.*|release-gc",
-    re.IGNORECASE,
-)
-# Anyone may run these, so their name says nothing about who did.
-_GENERAL_CLIENTS = re.compile(
-    r".*(kubectl|helm).*|go-http-client|openapi-generator|swagger-codegen|fabric8.*|okhttp|python.*|node(-fetch)?|java"
-    r"|curl|wget|mozilla|oc|k9s|terraform.*|hashicorp|pulumi.*|ansible.*|unknown|(ba|a|da|z)?sh|env|busybox|tini|",
-    re.IGNORECASE,
-)
 # Half of all operators are called one of these.
 _COMMON_WORDS = frozenset(("agent", "app", "controller", "main", "manager", "operator", "server", "webhook"))
+_SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*")
+_NEXT_COMMAND = re.compile(r"\n|;|&&?|\|\|?|\$\(|`")
+_BEFORE_A_COMMAND = re.compile(r"exec|if|then|else|elif|do|while|until|nohup|dumb-init|[!{(]|-.*|\w+=.*")
+_SHELL_WORDS = re.compile(
+    r"awk|break|case|cat|cd|chmod|chown|cp|cut|date|done|echo|esac|eval|exit|export|false|fi|for|grep|kill|ln|local"
+    r"|ls|mkdir|mv|printf|read|return|rm|sed|set|sleep|source|tail|tee|test|touch|tr|trap|true|unset|wait|EOF"
+)
 
 
 class Fit(IntEnum):
@@ -36,54 +32,46 @@ class Fit(IntEnum):
     EXACT = 3
 
 
-def is_kubernetes(manager: Manager) -> bool:
-    return bool(_KUBERNETES.fullmatch(manager.name))
-
-
-def is_general_client(manager: Manager) -> bool:
-    return bool(_GENERAL_CLIENTS.fullmatch(manager.name))
-
-
-def authors(obj: Obj) -> list[Manager]:
-    """Who wrote the object's spec or data, or its metadata if it has nothing else."""
-    managers = [manager for manager in obj.managers if not is_kubernetes(manager)]
-    has_content = any(manager.wrote_content for manager in obj.managers)
-    return [manager for manager in managers if manager.wrote_content or not has_content]
-
-
-def created_by_helm(obj: Obj) -> bool:
-    """Helm 4 also applies a CRD or a namespace that exists, and is then a manager too: a later one, or with no time."""
-    first = min((each.time for each in obj.managers if each.is_helm and each.time), default=0)
-    others = [each.time for each in obj.managers if not each.is_helm and not is_kubernetes(each)]
-    return bool(first) and (not others or (first < min(others) and first <= obj.created + 1))
-
-
-def containers(kind: Kind, body: Json) -> list[Json]:
-    template = pod_template(kind, body)
-    return [*mappings(template, "spec", "containers"), *mappings(template, "spec", "initContainers")]
-
-
-def programs_of(kind: Kind, body: Json) -> set[Words]:
+def program_names(kind: Kind, body: Json) -> set[str]:
+    """Images, commands, and the commands of shell scripts; never a general client such as kubectl."""
     names = []
     for container in containers(kind, body):
         names.append(text(container, "image").partition("@")[0].rpartition("/")[2].partition(":")[0])
-        started = [*texts(container, "command")[:1], *(arg for arg in texts(container, "args")[:1] if arg[:1] == "/")]
+        command, arguments = texts(container, "command"), texts(container, "args")
+        started = [*command[:1], *(argument for argument in arguments[:1] if argument[:1] == "/")]
+        argv = [*command, *arguments]
+        scripts = (script for flag, script in zip(argv[1:], argv[2:]) if _SCRIPT_FLAG.fullmatch(flag))
+        if argv and argv[0].endswith("sh"):
+            started += [name for script in scripts for name in _commands(script)]
         names += [path.rpartition("/")[2] for path in started]
-    return set(filter(None, map(_words, names)))
+    return set(filter(words_of, names))
+
+
+def programs_of(kind: Kind, body: Json) -> set[Words]:
+    return set(map(words_of, program_names(kind, body)))
 
 
 def fit(manager: str, programs: Iterable[Words]) -> Fit:
-    ours = _words(manager.removesuffix("-leader-election"))  # client-go's addition to a user agent
+    ours = words_of(manager.removesuffix("-leader-election"))  # client-go's addition to a user agent
     return max((_compare(ours, program) for program in programs if ours), default=Fit.NONE)
 
 
 @lru_cache(maxsize=4096)
-def _words(name: str) -> Words:
-    if _GENERAL_CLIENTS.fullmatch(name) or _KUBERNETES.fullmatch(name):
+def words_of(name: str) -> Words:
+    if writer_named(name) is not Writer.PROGRAM:
         return ()
     return tuple(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name[:256]).lower()))
 
 
+def _commands(script: str) -> Iterator[str]:
+    for line in _NEXT_COMMAND.split(script.replace("\\\n", " ")):
+        names = (word.strip("\"')").rpartition("/")[2] for word in line.split() if not _BEFORE_A_COMMAND.fullmatch(word))
+        name = next((each for each in names if writer_named(each) is not Writer.LIBRARY), "")  # past an interpreter
+        if re.fullmatch(r"[A-Za-z][\w.-]*", name) and not _SHELL_WORDS.fullmatch(name):
+            yield name
+
+
+@lru_cache(maxsize=1 << 16)
 def _compare(one: Words, other: Words) -> Fit:
     short, long = sorted((one, other), key=lambda words: len("".join(words)))
     ends = {"".join(part) for cut in range(len(long)) for part in (long[:cut], long[cut:])}

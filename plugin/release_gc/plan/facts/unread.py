@@ -23,7 +23,7 @@ def missing_objects(view: View, release: ScopedRelease) -> list[Missing]:
     for revision in (each for each in current if each.status == "deployed"):
         for document, role, _ in revision.entries:
             ref = release.place(document)
-            if role is not Role.MANIFEST or not ref.name or view.find(ref) or view.gap(ref.kind, ref.namespace):
+            if role is not Role.MANIFEST or not ref.name or ref in view.by_ref or view.gap(ref.kind, ref.namespace):
                 continue
             resource = view.catalog.resources.get(ref.kind)
             expires = ref.kind == JOB and dig(document.body, "spec", "ttlSecondsAfterFinished") is not None

@@ -9,13 +9,14 @@ from release_gc.plan.guards import (
     cascade,
     classes,
     contents,
-    declared_use,
+    data,
     finalizer,
     gitops,
     history,
     in_use,
     other_release,
     owner,
+    partial_view,
     selection,
     system,
 )
@@ -25,16 +26,23 @@ from release_gc.plan.view import Blind
 # Is it the release's at all? Moot for an object that is in scope because it is stuck.
 IDENTITY = (system.check, other_release.check, gitops.check, age.check)
 # Does anything still need it? Moot once its deletion has begun.
-NEED = (owner.check, in_use.check, declared_use.check)
-ALWAYS = (classes.check, selection.check, cascade.check, contents.check, finalizer.check, history.check)
+NEED = (owner.check, in_use.check, data.check)
+ALWAYS = (
+    partial_view.check,
+    classes.check,
+    selection.check,
+    cascade.check,
+    contents.check,
+    finalizer.check,
+    history.check,
+)
 
 
 def holds_on(planning: Planning, candidate: Candidate) -> list[Hold]:
     holds: list[Hold] = []
     for guard in (*(() if candidate.is_deleting else IDENTITY), *(() if candidate.obj.deleted else NEED), *ALWAYS):
         try:
-            for hold in guard(planning, candidate):
-                holds.append(hold)
+            holds += guard(planning, candidate)
         except Blind as blind:
             holds.append(Hold(hold_rules.UNKNOWN, str(blind)))
     return [*candidate.best.holds, *holds]

@@ -32,7 +32,7 @@ def out_of_time(finding: Finding) -> str:
         return ""
     earliest = release.lifetime.start if finding.earliest is None else finding.earliest
     if obj.created < earliest and obj.marks != release.id:
-        return f"it is {format_span(release.lifetime.start - obj.created)} older than the release"
+        return f"it is {format_span((release.lifetime.start or earliest) - obj.created)} older than the release"
     if 0 < finding.dropped < obj.created:
         return f"it was made again {format_span(obj.created - finding.dropped)} after the release let go of it"
     return ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from release_gc.model import hold_rules, kinds
 from release_gc.model.objects import Obj
-from release_gc.plan.facts.system import is_bookkeeping, is_system
+from release_gc.plan.facts.system import is_bookkeeping, is_platforms, is_system
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.planning import Planning
 from release_gc.plan.view import Blind
@@ -21,7 +21,7 @@ def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
         if inner.uid in planning.candidates:
             yield Hold(hold_rules.CONTENTS, f"would take {label} with it", inner)
         elif not obj.deleted:
-            yield Hold(hold_rules.CONTENTS, f"{label} is not the release's", inner)
+            yield Hold(hold_rules.CONTENTS, f"nothing ties {label} to the release", inner)
     if obj.kind == kinds.NAMESPACE:
         for release in planning.living_releases():
             if release.id.namespace == obj.name and not obj.deleted:
@@ -43,4 +43,8 @@ def _residents(planning: Planning, namespace: Obj) -> list[Obj]:
     inside = [obj for kind in namespaced for obj in view.objects(kind, namespace.name)]
     for group, why in sorted(view.catalog.silent.items()):
         raise Blind(f"API {group}", why)
-    return [obj for obj in inside if obj.uid in planning.candidates or not (is_system(obj) or is_bookkeeping(obj))]
+
+    def is_nobodys(obj: Obj) -> bool:
+        return is_system(obj) or is_bookkeeping(obj) or is_platforms(planning, obj)
+
+    return [obj for obj in inside if obj.uid in planning.candidates or not is_nobodys(obj)]

@@ -8,7 +8,8 @@ from release_gc.model import hold_rules, kinds
 from release_gc.model.fields import content, strings_in, text
 from release_gc.model.objects import Obj
 from release_gc.plan.facts.finalizers import api_groups_of, matching_finalizers
-from release_gc.plan.facts.references import references
+from release_gc.plan.facts.partial_views import in_sight
+from release_gc.plan.facts.users import references_of, refers_to
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.planning import Planning
 from release_gc.plan.view import Blind
@@ -34,9 +35,10 @@ def _pods_using(planning: Planning, obj: Obj) -> Iterator[Obj]:
     targets = {obj.ref}
     if obj.kind == kinds.VOLUME:
         claims = view.objects(kinds.CLAIM)
-        targets = {claim.ref for claim in claims if obj.ref in references(claim.ref, view.body(claim))}
+        targets = {claim.ref for claim in claims if text(view.body(claim), "spec", "volumeName") == obj.name}
     for pod in sorted(view.objects(kinds.POD, obj.namespace)):
-        if targets & references(pod.ref, view.body(pod)):
+        used = references_of(view, pod.ref, view.body(pod))
+        if any(refers_to(used, each) for each in targets):
             yield pod
 
 
@@ -51,7 +53,7 @@ def _named_by(planning: Planning, obj: Obj, finalizer: str) -> Iterator[Obj]:
         names.add(text(view.body(obj), "spec", "volumeName") or obj.name)
     for resource in (each for each in view.catalog.indexable if each.kind.group in groups):
         view.objects(resource.kind, obj.namespace)
-        for other in sorted(view.permitted(resource.kind)):
+        for other in sorted(in_sight(planning, resource.kind)):
             if other.uid == obj.uid:
                 continue
             body = view.body(other)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from release_gc.model import hold_rules
 from release_gc.model.kinds import Kind
-from release_gc.model.objects import Ref
+from release_gc.model.objects import Obj, Ref
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.planning import Planning
 
@@ -15,7 +16,7 @@ _HELM_RELEASE = Kind("helm.toolkit.fluxcd.io", "HelmRelease")
 
 def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     obj = candidate.obj
-    tracking = obj.annotations.get("argocd.argoproj.io/tracking-id") or obj.labels.get("argocd.argoproj.io/instance")
+    tracking = _tracking_id(obj) or obj.labels.get("argocd.argoproj.io/instance")
     # With label tracking, Argo CD leaves only the common instance label and its field manager.
     applied = any(manager.name in ("argocd-controller", "argocd-application-controller") for manager in obj.managers)
     if application := (tracking or (obj.labels.get("app.kubernetes.io/instance") if applied else "")):
@@ -26,3 +27,12 @@ def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
         ref = Ref(_HELM_RELEASE, obj.labels.get("helm.toolkit.fluxcd.io/namespace", ""), name)
         if any(each.name == name for each in planning.view.objects(ref.kind, ref.namespace)):
             yield Hold(hold_rules.GITOPS, f"Flux manages it, through {ref}")
+
+
+def _tracking_id(obj: Obj) -> str:
+    """APPLICATION:GROUP/KIND:NAMESPACE/NAME. One that names another object was copied, and Argo CD ignores it too."""
+    tracking = obj.annotations.get("argocd.argoproj.io/tracking-id", "")
+    if match := re.fullmatch(r"[^:]*:[^:/]*/([^:]*):([^/]*)/(.*)", tracking):
+        is_its_own = (match[1], match[3]) == (obj.kind.name, obj.name) and obj.namespace in ("", match[2])
+        return tracking if is_its_own else ""
+    return tracking

@@ -1,117 +1,106 @@
-"""Something that stays uses the object."""
+"""Something that stays uses the object: it refers to it, or depends on it in a way that no field shows."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from release_gc.model import hold_rules, kinds
-from release_gc.model.fields import mapping
-from release_gc.model.kinds import Kind
-from release_gc.model.objects import Obj, Ref
-from release_gc.plan.facts.claims import claims_by_secret, ordinal_of
-from release_gc.plan.facts.controllers import permitted_workloads, top_level_workloads
-from release_gc.plan.facts.leases import has_lapsed, holder_of, pods_holding
-from release_gc.plan.facts.references import account_of, accounts_bound, pod_template, references, user_kinds
-from release_gc.plan.facts.system import TOKEN_OF, is_bookkeeping
+from release_gc.model.fields import texts
+from release_gc.model.objects import Obj
+from release_gc.plan.facts.claims import live_sets, ordinal_of, parts_of
+from release_gc.plan.facts.locks import lock_in, pods_holding
+from release_gc.plan.facts.partial_views import in_sight
+from release_gc.plan.facts.rbac import api_users, bearers, bearers_of, rules_in
+from release_gc.plan.facts.specs import covers, may_convert, selects, services_called
+from release_gc.plan.facts.users import declared_users_of, is_replaced, users_of
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.planning import Planning, once_per_pass
-from release_gc.plan.view import Blind
-
-# A Pod's spec inside a custom resource can name these.
-_USED_BY_CUSTOM = (kinds.SECRET, kinds.CONFIG_MAP, kinds.CLAIM, kinds.SERVICE_ACCOUNT)
 
 
 def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
-    obj = candidate.obj
-    special = _SPECIAL_USERS.get(obj.kind)
-    for user in [*users_of(planning, obj), *(special(planning, obj) if special else ())]:
+    obj, target = candidate.obj, planning.request.target
+    if candidate.is_history:
+        return
+    users = users_of(planning, obj)
+    for user in (*users, *(each for needs in NEEDS for each in needs(planning, obj) if not is_replaced(planning, each))):
         if user.uid != obj.uid:
             yield Hold(hold_rules.IN_USE, f"used by {user.ref.label(obj.namespace)}", user)
-    if obj.kind == kinds.SECRET:
-        for claim in claims_by_secret(planning).get(obj.ref, {}).values():
-            if claim.uid in planning.candidates:
-                yield Hold(hold_rules.IN_USE, f"the data on {claim.ref.label(obj.namespace)} needs it", claim)
-    if obj.kind == kinds.LEASE and not any(each.rule.knows_holder for each in candidate.findings):
-        body = planning.view.body(obj)
-        if not has_lapsed(body, planning.view.now) and not pods_holding(planning, holder_of(body)):
-            yield Hold(hold_rules.IN_USE, f"{holder_of(body)} is still renewing it")
+    # What is declared counts even while it does not exist, as a hook Job does between upgrades.
+    for ref, release in declared_users_of(planning, obj):
+        is_heir = target is not None and target.heirs.get(obj.ref) == ref
+        if not is_heir and not any(each.ref == ref and planning.is_bystander(each) for each in users):
+            whose = "the upgrade" if target and release in planning.request.names else f"installed release {release}"
+            yield Hold(hold_rules.IN_USE, f"used by {ref.label(obj.namespace)}, which {whose} declares")
+    lock = None if any(each.rule.knows_holder for each in candidate.findings) else lock_in(planning, obj)
+    if lock and lock.is_being_renewed(planning.view.now) and not pods_holding(planning, lock.holder):
+        yield Hold(hold_rules.IN_USE, f"{lock.holder} is still renewing it")
 
 
-def users_of(planning: Planning, obj: Obj) -> list[Obj]:
-    return _users(planning, obj.kind, obj.namespace).get(obj.ref, [])
-
-
-@once_per_pass
-def _users(planning: Planning, target: Kind, namespace: str) -> dict[Ref, list[Obj]]:
-    view = planning.view
-    users: list[Obj] = []
-    for kind in user_kinds(target):
-        resource = view.catalog.resources.get(kind)
-        # For a namespaced object its own namespace is enough; the stock `admin` role cannot list PodTemplates.
-        optional = kind == kinds.POD_TEMPLATE or (namespace and resource and not resource.namespaced)
-        users += (view.permitted if optional else view.objects)(kind, namespace)
-    if target == kinds.SERVICE_ACCOUNT:
-        users += [each for each in view.indexed(kinds.ROLE_BINDING) if each.namespace != namespace]
-    if target in _USED_BY_CUSTOM:
-        custom = [each.kind for each in view.catalog.indexable if each.namespaced and each.kind.is_custom]
-        users += [each for kind in custom for each in view.permitted(kind, namespace)]
-    found: dict[Ref, list[Obj]] = {}
-    for user in users:
-        body = view.body_if_readable(user) if user.kind.is_custom else view.body(user)
-        for ref in (ref for ref in references(user.ref, body) if ref.kind == target):
-            found.setdefault(ref, []).append(user)
+def _by_permission(planning: Planning, obj: Obj) -> list[Obj]:
+    """A workload needs the bindings of its account, the objects that its roles name, and the APIs that they name."""
+    found = bearers(planning, obj) if obj.kind in kinds.BINDINGS else []
+    if obj.kind == kinds.CRD:
+        plural, _, group = obj.name.partition(".")
+        found += api_users(planning, group, plural)
+    for role, rule in _naming_rules(planning, obj.namespace).get(obj.name, ()):
+        served = (planning.view.catalog.resources[ref.kind] for ref in planning.view.refs_of(obj))
+        if any(covers(rule, each.kind.group, each.plural) for each in served) and (obj.namespace or not role.namespace):
+            found += bearers_of(planning, role, obj.namespace)
     return found
 
 
-def _of_binding(planning: Planning, binding: Obj) -> list[Obj]:
-    """A workload needs the permissions of its ServiceAccount."""
-    accounts = set(accounts_bound(binding.ref, planning.view.body(binding)))
-    workloads = []
-    for namespace in sorted({account.namespace for account in accounts}):
-        try:
-            workloads += top_level_workloads(planning, namespace)
-        except Blind as blind:
-            if not (blind.forbidden and binding.namespace not in ("", namespace)):
-                raise
-            workloads += permitted_workloads(planning)
-    return [obj for obj, body in workloads if account_of(obj.ref, body) in accounts]
+@once_per_pass
+def _naming_rules(planning: Planning, namespace: str) -> dict[str, list[tuple[Obj, dict[str, object]]]]:
+    found = defaultdict(list)
+    for role, rules in rules_in(planning, namespace):
+        for rule in rules:
+            for name in texts(rule, "resourceNames"):
+                found[name].append((role, rule))
+    return found
 
 
-def _of_account(planning: Planning, account: Obj) -> list[Obj]:
-    """Someone outside the cluster may hold its token, and the token goes with the account."""
-    planning.view.permitted(kinds.ROLE_BINDING)
-    secrets = planning.view.objects(kinds.SECRET, account.namespace)
-    return [each for each in secrets if each.annotations.get(TOKEN_OF) == account.name and not is_bookkeeping(each)]
+def _by_name_of_claim(planning: Planning, obj: Obj) -> list[Obj]:
+    """A StatefulSet would use the claim again, and so would the operator of a resource that it is named after."""
+    if obj.kind != kinds.CLAIM:
+        return []
+    sets = (each for each in live_sets(planning, obj) if each.namespace == obj.namespace)
+    found = [each for each in sets if ordinal_of(obj.name, each.ref, planning.view.body(each)) is not None]
+    for name in sorted(parts_of(obj.name).intersection(obj.labels.values())):
+        found += [each for each in _resources_by_name(planning, obj.namespace).get(name, ()) if not each.owners]
+    return found
 
 
-def _of_claim(planning: Planning, claim: Obj) -> list[Obj]:
-    sets = planning.view.objects(kinds.STATEFUL_SET, claim.namespace)
-    return [each for each in sets if ordinal_of(claim, each.ref, planning.view.body(each)) is not None]
+@once_per_pass
+def _resources_by_name(planning: Planning, namespace: str) -> dict[str, list[Obj]]:
+    found = defaultdict(list)
+    for obj in sorted(each for each in planning.view.by_namespace.get(namespace, ()) if each.kind.is_custom):
+        found[obj.name].append(obj)
+    return found
 
 
-def _of_lease(planning: Planning, lease: Obj) -> list[Obj]:
-    planning.view.objects(kinds.POD, lease.namespace)
-    planning.view.permitted(kinds.POD)
-    return pods_holding(planning, holder_of(planning.view.body(lease)))
+def _by_holding(planning: Planning, obj: Obj) -> list[Obj]:
+    lock = lock_in(planning, obj)
+    return pods_holding(planning, lock.holder) if lock else []
 
 
-def _of_backend(planning: Planning, workload: Obj) -> list[Obj]:
+def _by_calling(planning: Planning, obj: Obj) -> list[Obj]:
     """A webhook that stays would block the cluster without the Pods behind its Service."""
     view = planning.view
-    services = view.objects(kinds.SERVICE, workload.namespace)
-    callers = []
-    for service in services:
-        selector = mapping(view.body(service), "spec", "selector")
-        labels = mapping(pod_template(workload.kind, view.body(workload)), "metadata", "labels")
-        if selector and selector.items() <= labels.items():
-            callers += [user for user in users_of(planning, service) if user.kind in (*kinds.CALLERS, kinds.CRD)]
-    return callers
+    callers = _callers(planning).get(obj.namespace, ()) if obj.kind in kinds.LONG_RUNNING else ()
+    return [caller for caller, service in callers if selects(view.body(service), obj.kind, view.body(obj))]
 
 
-_SPECIAL_USERS = {
-    **dict.fromkeys(kinds.BINDINGS, _of_binding),
-    **dict.fromkeys((kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET), _of_backend),
-    kinds.SERVICE_ACCOUNT: _of_account,
-    kinds.CLAIM: _of_claim,
-    kinds.LEASE: _of_lease,
-}
+@once_per_pass
+def _callers(planning: Planning) -> dict[str, list[tuple[Obj, Obj]]]:
+    """With the Service that each calls, by that one's namespace."""
+    view, found = planning.view, defaultdict(list)
+    converted = filter(may_convert, in_sight(planning, kinds.CRD))
+    for caller in sorted((*converted, *(obj for kind in kinds.CALLERS for obj in in_sight(planning, kind)))):
+        for ref in services_called(caller.kind, view.body(caller)):
+            if ref in view.by_ref:
+                found[ref.namespace].append((caller, view.by_ref[ref]))
+    return found
+
+
+NEEDS = (_by_permission, _by_name_of_claim, _by_holding, _by_calling)

@@ -8,8 +8,8 @@ from release_gc.model import hold_rules
 from release_gc.model.fields import mapping, mappings
 from release_gc.model.kinds import DEPLOYMENT
 from release_gc.model.objects import Obj
-from release_gc.plan.facts.controllers import controllers
-from release_gc.plan.facts.references import pod_template
+from release_gc.plan.facts.rbac import controllers
+from release_gc.plan.facts.specs import pod_template
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.guards.classes import is_kept
 from release_gc.plan.planning import Planning

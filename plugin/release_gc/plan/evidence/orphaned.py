@@ -1,0 +1,40 @@
+"""What a program that no longer runs anywhere wrote, in a vacated namespace or under the release's name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from release_gc.model import hold_rules, kinds
+from release_gc.model.objects import Obj
+from release_gc.plan.facts.locks import lock_in
+from release_gc.plan.facts.made import by_maker, is_program
+from release_gc.plan.facts.namesakes import named_after
+from release_gc.plan.facts.rbac import running
+from release_gc.plan.facts.vacancy import vacancies
+from release_gc.plan.findings import Finding, Hold, Rule
+from release_gc.plan.planning import Planning
+
+ORPHANED = Rule("orphaned")
+
+
+def find(planning: Planning) -> Iterator[Finding]:
+    vacated = vacancies(planning)
+    for namespace in sorted(planning.view.by_namespace if planning.departed else vacated):
+        for manager, objects in by_maker(planning, namespace).items():
+            vacancy = vacated.get(namespace)
+            for obj in (each for each in objects if each.uid not in planning.candidates) if is_program(manager) else ():
+                release = vacancy.release if vacancy else named_after(planning, obj)
+                if not (vacancy.may_have_left(obj) if vacancy else release) or _has_a_rule_of_its_own(planning, obj):
+                    continue
+                workloads = [workload for workload, _ in running(planning, manager).values()]
+                if not any(map(planning.is_bystander, workloads)):
+                    holds = (Hold(hold_rules.IN_USE, f"{each.ref} stays, and runs {manager}", each) for each in workloads)
+                    where = "in a vacated namespace" if vacancy else "under the release's name"
+                    detail, doubt = f"written by {manager} {where}", f"nothing shows that {manager} was the release's"
+                    yield Finding(obj, release, ORPHANED, detail, doubt, tuple(holds))
+
+
+def _has_a_rule_of_its_own(planning: Planning, obj: Obj) -> bool:
+    """Whether these are dead can be told, so a name is not enough. A workload is a sign that someone is there."""
+    lock = lock_in(planning, obj)
+    return obj.kind in (*kinds.CALLERS, *kinds.WORKLOADS) or bool(obj.marks) or (lock is not None and lock.is_timed)
