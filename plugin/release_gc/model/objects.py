@@ -14,7 +14,6 @@ RELEASE_NAME = "meta.helm.sh/release-name"
 RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 HOOK = "helm.sh/hook"
 RESOURCE_POLICY = "helm.sh/resource-policy"
-SPARED = "release-gc/shield"  # beside a resource policy that --upgrade set, so that Helm would not delete the object
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _NOT_CONTENT = frozenset(("f:metadata", "f:status"))

@@ -44,9 +44,15 @@ def _overridden(
             yield f"Helm will delete {item.obj.ref} ({hold.detail}); --no-helm spares it"
 
 
-def obstacles(planning: Planning, items: list[Item], verdicts: dict[str, Verdict]) -> Iterator[tuple[ReleaseId, Problem]]:
+def obstacles(
+    planning: Planning, items: list[Item], verdicts: dict[str, Verdict]
+) -> Iterator[tuple[ReleaseId, Problem]]:
     for release in planning.releases.values():
-        doomed = [item for item in items if item.obj.ref in release.doomed and not item.obj.deleted] if release.doomed else []
+        doomed = (
+            [item for item in items if item.obj.ref in release.doomed and not item.obj.deleted]
+            if release.doomed
+            else []
+        )
         held = [item for item in doomed if not item.goes]
         if planning.request.target:
             for item in (each for each in held if each.way_out.startswith("--")):
@@ -54,10 +60,16 @@ def obstacles(planning: Planning, items: list[Item], verdicts: dict[str, Verdict
                     yield release.id, _obstacle(item, "the upgrade drops it", cascades[0].detail, "")
         elif planning.calls_helm(release):
             for item in held:
-                yield release.id, _obstacle(item, "Helm would delete it", item.holds[0].detail, "use --no-helm, which spares it")
+                yield (
+                    release.id,
+                    _obstacle(item, "Helm would delete it", item.holds[0].detail, "use --no-helm, which spares it"),
+                )
         elif held == doomed and all(any(each.is_guard for each in verdicts[item.obj.uid].causes) for item in held):
             for item in held[:1]:
-                yield release.id, _obstacle(item, "the uninstall is to delete it", item.holds[0].detail, item.holds[0].rule.remedy)
+                yield (
+                    release.id,
+                    _obstacle(item, "the uninstall is to delete it", item.holds[0].detail, item.holds[0].rule.remedy),
+                )
 
 
 def _obstacle(item: Item, situation: str, reason: str, otherwise: str) -> Problem:

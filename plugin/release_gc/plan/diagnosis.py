@@ -9,10 +9,10 @@ from release_gc.model import kinds
 from release_gc.model.objects import Obj
 from release_gc.model.plan import Stuck
 from release_gc.model.wording import some
-from release_gc.plan.facts.rbac import controllers
-from release_gc.plan.facts.finalizers import api_groups_of, is_kubernetes_own, matching_finalizers
-from release_gc.plan.facts.specs import services_called
 from release_gc.plan.clues import Clues
+from release_gc.plan.facts.finalizers import api_groups_of, is_kubernetes_own, matching_finalizers
+from release_gc.plan.facts.rbac import controllers
+from release_gc.plan.facts.specs import services_called
 from release_gc.plan.patterns import exact_pattern
 from release_gc.plan.planning import Planning
 from release_gc.plan.view import Blind

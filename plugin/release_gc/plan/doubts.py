@@ -78,7 +78,9 @@ def _still_serving(planning: Planning, finding: Finding) -> str:
     if obj.kind != kinds.SERVICE:
         return _runs_unnamed(release, obj)
     for workload in (each for each in planning.found(release, *kinds.LONG_RUNNING) if each.namespace == obj.namespace):
-        if _runs_unnamed(release, workload) and selects(planning.view.body(obj), workload.kind, planning.view.body(workload)):
+        if _runs_unnamed(release, workload) and selects(
+            planning.view.body(obj), workload.kind, planning.view.body(workload)
+        ):
             return f"it selects {workload.ref.label(obj.namespace)}, which may still serve the installed release"
     return ""
 

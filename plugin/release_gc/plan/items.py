@@ -109,7 +109,9 @@ def _note(planning: Planning, candidate: Candidate, holds: list[Hold], verdict: 
     if any(cause.is_guard for cause in verdict.causes) or sign_of_life(planning, best.release.id):
         return None
     # A doubt that hangs on a leftover which goes is over by the time that the note is read.
-    lasting = {hold.rule for hold in holds if hold.rule is not hold_rules.LIKELY or hold.by is None or hold in verdict.holds}
+    lasting = {
+        hold.rule for hold in holds if hold.rule is not hold_rules.LIKELY or hold.by is None or hold in verdict.holds
+    }
     classes = tuple(rule.name for rule in hold_rules.CLASSES if rule in lasting)
     try:
         lock = lock_in(planning, obj)

@@ -35,7 +35,9 @@ def make_plan(view: View, request: Request) -> Plan | None:
     return None if view.wants else plan
 
 
-def _find_candidates(view: View, request: Request, refused: Mapping[ReleaseId, Problem]) -> tuple[Planning, Scope] | None:
+def _find_candidates(
+    view: View, request: Request, refused: Mapping[ReleaseId, Problem]
+) -> tuple[Planning, Scope] | None:
     planning = Planning(view, request)
     scope = find_scope(planning, refused)
     if not view.wants:

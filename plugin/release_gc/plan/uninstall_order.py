@@ -34,7 +34,10 @@ def _uses(planning: Planning, user: ScopedRelease, provider: ScopedRelease) -> b
     webhooks = planning.found(provider, kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
     calls = (call for obj in webhooks for call in mappings(Clues(planning.view).body(obj), "webhooks"))
     rules = [rule for call in calls for rule in mappings(call, "rules")]
-    if any(each.full_name in provided or any(covers(rule, each.kind.group, each.plural) for rule in rules) for each in resources):
+    if any(
+        each.full_name in provided or any(covers(rule, each.kind.group, each.plural) for rule in rules)
+        for each in resources
+    ):
         return True
     with suppress(Blind):
         profile, own = profile_of(planning, provider), {obj.name for obj in planning.found(user, kinds.CRD)}

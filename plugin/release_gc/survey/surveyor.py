@@ -44,7 +44,9 @@ class Surveyor:
         self._record_index = self._records.index(request)
         memories, unread = self._memories.read(request.covers)
         unread = [gap for gap in unread if not gap.forbidden]
-        history = replace(self._records.read(request, *self._record_index), memories=memories, unread_memories=tuple(unread))
+        history = replace(
+            self._records.read(request, *self._record_index), memories=memories, unread_memories=tuple(unread)
+        )
         self.view = View(catalog, history, self._api.client.now())
         return self.view
 

@@ -255,5 +255,5 @@ def test_the_order_of_removal(world):
     world.release("shop", bodies, bodies, crds=[crd("Widget", GROUP)])
     world.add(webhook("gate", f"{NS}/gate"))
     items = world.plan("shop", include=EVERYTHING).plan.removals
-    assert [item.wave for item in items] == [wave for wave in Wave if wave is not Wave.NAMESPACES]
+    assert [item.wave for item in items] == [wave for wave in Wave if wave not in (Wave.NAMESPACES, Wave.MEMORY)]
     assert items[-1].obj.name.endswith(".v2")

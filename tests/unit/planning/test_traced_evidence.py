@@ -4,7 +4,7 @@ import pytest
 
 from release_gc.model import kinds
 from release_gc.model.objects import Ref
-from release_gc.plan.facts.leases import pod_named_in
+from release_gc.plan.facts.locks import pod_named_in
 from release_gc.plan.facts.programs import Fit, fit, programs_of
 from tests.harness.objects import (
     KEEP,

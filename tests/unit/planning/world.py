@@ -88,7 +88,8 @@ class World:
     def __init__(self):
         self.bodies, self.releases, self.silent = [], {}, {}
         self.hidden = {}  # (kind, namespace) -> forbidden; an empty namespace hides the kind everywhere
-        self.history_gaps = ()
+        self.history_gaps, self.memories = (), {}
+        self.aliases = {}  # a kind that serves the objects of another -> that other
         self.resources = {kind: self._resource(kind, kind not in CLUSTER_SCOPED) for kind in BUILT_IN}
         self._serial = count(1)
 
@@ -170,7 +171,7 @@ class World:
             tuple(map(Pattern.parse, only)),
             **options,
         )
-        view = View(Catalog(self.resources, self.silent), History(self.releases, True, self.history_gaps), NOW)
+        view = View(Catalog(self.resources, self.silent), History(self.releases, True, self.history_gaps, self.memories), NOW)
         stored = {body["metadata"]["uid"]: (self.reduce(body), body) for body in self.bodies}
         while (plan := make_plan(view, request)) is None:
             self._answer(view, stored)
@@ -183,15 +184,15 @@ class World:
     def _answer(self, view, stored):
         wants, view.wants = view.wants, Wants()
         live = [obj for obj, _ in stored.values()]
-        for listing in wants.listings:
-            if blind := self._blind(listing.kind, listing.namespace):
-                view.listed[listing] = blind
-            else:
-                found = (obj for obj in live if obj.kind == listing.kind and listing.namespace in ("", obj.namespace))
-                view.add(listing, [obj for obj in found if obj.marks or not listing.only_marked])
+        view.add((listing, self._blind(*listing) or self._listed(listing, live)) for listing in wants.listings)
         view.bodies.update({uid: stored[uid][1] for uid in wants.bodies})
         for ref in wants.probes:
             view.probed[ref] = self._blind(ref.kind, ref.namespace) or next((o for o in live if o.ref == ref), None)
+
+    def _listed(self, listing, live):
+        kind = self.aliases.get(listing.kind, listing.kind)
+        found = (obj for obj in live if obj.kind == kind and listing.namespace in ("", obj.namespace))
+        return [obj._replace(ref=obj.ref._replace(kind=listing.kind)) for obj in found]
 
     def _blind(self, kind, namespace):
         for (hidden_kind, hidden_in), forbidden in self.hidden.items():

@@ -26,7 +26,11 @@ def find(planning: Planning) -> Iterator[Finding]:
         for ref, declared in _resources(planning, release).items():
             live = planning.view.by_ref.get(ref)
             objects = _naming(planning, ref.namespace or release.id.namespace).get(ref.name, ())
-            if objects and not (live and planning.is_bystander(live)) and not planning.view.gap(ref.kind, ref.namespace):
+            if (
+                objects
+                and not (live and planning.is_bystander(live))
+                and not planning.view.gap(ref.kind, ref.namespace)
+            ):
                 bodies = declared or [planning.clues.body(live)] if live else declared
                 named = [each for body in bodies for each in references_of(planning.view, ref, body)]
                 for obj in objects:

@@ -76,9 +76,13 @@ def _of_the_namespace(
 
     def is_asked_for(namespace: str) -> bool:
         asked_away = "namespace" in request.include and namespace in request.namespaces
-        return (bool(request.namespace) and request.sweeps(namespace)) or (asked_away and is_closed(planning, namespace))
+        return (bool(request.namespace) and request.sweeps(namespace)) or (
+            asked_away and is_closed(planning, namespace)
+        )
 
-    in_scope = (ref for ref in services if ref.namespace in vacated or is_asked_for(ref.namespace) or request.sweeps(""))
+    in_scope = (
+        ref for ref in services if ref.namespace in vacated or is_asked_for(ref.namespace) or request.sweeps("")
+    )
     if not (lost := [ref for ref in in_scope if _is_lost(planning, ref)]):
         return
     holds, doubt = list(while_services_stay(planning, obj)), ""
@@ -93,7 +97,14 @@ def _of_the_namespace(
     release, detail = vacancy.release if vacancy else None, _detail(planning, lost)
     earliest = 0 if request.sweeps(lost[0].namespace) else None
     yield Finding(
-        obj, release, CALLER_OF_A_NAMESPACE, detail, doubt, tuple(holds), earliest=earliest, dead_services=tuple(services)
+        obj,
+        release,
+        CALLER_OF_A_NAMESPACE,
+        detail,
+        doubt,
+        tuple(holds),
+        earliest=earliest,
+        dead_services=tuple(services),
     )
 
 

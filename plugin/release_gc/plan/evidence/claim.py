@@ -38,7 +38,11 @@ def find(planning: Planning) -> Iterator[Finding]:
                 yield Finding(claim, release, LABELLED_CLAIM, detail, dropped=release.lifetime.end)
     for vacancy in vacancies(planning).values():
         for claim in planning.clues.objects(kinds.CLAIM, vacancy.namespace):
-            if claim.uid not in planning.candidates and is_left_by_a_set(planning, claim) and vacancy.may_have_left(claim):
+            if (
+                claim.uid not in planning.candidates
+                and is_left_by_a_set(planning, claim)
+                and vacancy.may_have_left(claim)
+            ):
                 detail, doubt = "unused claim of a StatefulSet that is gone", "nothing says whose StatefulSet that was"
                 yield Finding(claim, vacancy.release, ABANDONED_CLAIM, detail, doubt)
 

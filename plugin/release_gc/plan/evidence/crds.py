@@ -71,7 +71,13 @@ def _whose_doubt(crd: Obj, first: Install, at_once: list[Install]) -> str:
     if first.slack:
         return "the release's first revision is not stored"
     rivals = [each for each in at_once if each.release != first.release and first.time in (each.time, crd.created)]
-    return f"another install, in namespace {rivals[0].namespace}, may have made it" if rivals else "" if at_once else _TOO_EARLY
+    return (
+        f"another install, in namespace {rivals[0].namespace}, may have made it"
+        if rivals
+        else ""
+        if at_once
+        else _TOO_EARLY
+    )
 
 
 def _came_with(install: Install) -> str:

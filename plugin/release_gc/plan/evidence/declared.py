@@ -31,7 +31,8 @@ def find_drops(planning: Planning) -> Iterator[Finding]:
     for release in planning.releases.values():
         for obj in filter(None, map(planning.clues.find, sorted(release.doomed))):
             revision = next((each.revision for each in release.dropped_by_ref.get(obj.ref, ())), 0)
-            yield Finding(obj, release, DECLARED, "the upgrade drops it", "", _unless_marked(release, obj), revision)
+            holds = _unless_marked(release, obj) if revision else ()
+            yield Finding(obj, release, DECLARED, "the upgrade drops it", "", holds, revision, earliest=0)
 
 
 def _judge(release: ScopedRelease, declaration: Declaration, obj: Obj) -> Finding | None:
@@ -57,7 +58,9 @@ def _judge(release: ScopedRelease, declaration: Declaration, obj: Obj) -> Findin
 def _unless_marked(release: ScopedRelease, obj: Obj) -> tuple[Hold, ...]:
     if obj.marks is None:
         return (Hold(hold_rules.UNMARKED, "it does not carry the release's marks"),)
-    return () if obj.marks == release.id else (Hold(hold_rules.OTHER_RELEASE, f"it is marked as release {obj.marks}'s"),)
+    return (
+        () if obj.marks == release.id else (Hold(hold_rules.OTHER_RELEASE, f"it is marked as release {obj.marks}'s"),)
+    )
 
 
 def _is_empty_shell(declaration: Declaration, obj: Obj) -> bool:

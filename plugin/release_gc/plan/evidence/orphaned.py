@@ -28,7 +28,9 @@ def find(planning: Planning) -> Iterator[Finding]:
                     continue
                 workloads = [workload for workload, _ in running(planning, manager).values()]
                 if not any(map(planning.is_bystander, workloads)):
-                    holds = (Hold(hold_rules.IN_USE, f"{each.ref} stays, and runs {manager}", each) for each in workloads)
+                    holds = (
+                        Hold(hold_rules.IN_USE, f"{each.ref} stays, and runs {manager}", each) for each in workloads
+                    )
                     where = "in a vacated namespace" if vacancy else "under the release's name"
                     detail, doubt = f"written by {manager} {where}", f"nothing shows that {manager} was the release's"
                     yield Finding(obj, release, ORPHANED, detail, doubt, tuple(holds))

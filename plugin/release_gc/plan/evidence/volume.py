@@ -37,8 +37,13 @@ def _released(planning: Planning) -> dict[str, list[tuple[Obj, Ref]]]:
     found = defaultdict(list)
     for volume in sorted(each for each in planning.clues.objects(kinds.VOLUME) if _PROVISIONED_BY in each.annotations):
         body = planning.clues.body(volume)
-        if text(body, "status", "phase") == "Released" and text(body, "spec", "persistentVolumeReclaimPolicy") == "Retain":
-            claim = Ref(kinds.CLAIM, text(body, "spec", "claimRef", "namespace"), text(body, "spec", "claimRef", "name"))
+        if (
+            text(body, "status", "phase") == "Released"
+            and text(body, "spec", "persistentVolumeReclaimPolicy") == "Retain"
+        ):
+            claim = Ref(
+                kinds.CLAIM, text(body, "spec", "claimRef", "namespace"), text(body, "spec", "claimRef", "name")
+            )
             found[claim.namespace].append((volume, claim))
     return found
 

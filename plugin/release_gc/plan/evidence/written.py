@@ -50,7 +50,11 @@ def _judge(
     resource, lock = planning.view.catalog.resources[obj.kind], lock_in(planning, obj)
     named, at_home = profile.mentions(obj.ref, resource), obj.namespace == release.id.namespace
     is_lock = lock is not None and lock.is_timed
-    if obj.ref in release.needed or release.remembers_another(obj) or (lock and lock.is_being_renewed(planning.view.now)):
+    if (
+        obj.ref in release.needed
+        or release.remembers_another(obj)
+        or (lock and lock.is_being_renewed(planning.view.now))
+    ):
         return None
     if not at_home and obj.namespace and not is_lock and not profile.points_at(obj.ref, resource):
         return None
@@ -75,7 +79,9 @@ def _judge(
     pods = pods_of(planning, release)
     source = pods[0] if manager in pod_writers(planning.view, pods) else next((each.live for each in writing), None)
     writers = tuple(each.ref for each in writing) if obj.kind == kinds.SECRET else ()
-    return Finding(obj, release, WRITTEN, detail, doubt, holds, dropped=release.lifetime.end, source=source, writers=writers)
+    return Finding(
+        obj, release, WRITTEN, detail, doubt, holds, dropped=release.lifetime.end, source=source, writers=writers
+    )
 
 
 def _other_authors(planning: Planning, obj: Obj, manager: str, quality: Fit, named: bool) -> Iterator[Hold]:

@@ -13,7 +13,9 @@ def named_after(planning: Planning, obj: Obj) -> ScopedRelease | None:
     """In its instance label, or as whole words of its name. `db-2-lock` is not named after `db` where `db-2` is known."""
     departed, known = _departed_by_name(planning), known_as(planning)
     names = {obj.instance} if obj.instance else parts_of(obj.name) if departed else set()
-    name = max((each for each in names if each in departed or each in known), key=lambda each: (len(each), each), default="")
+    name = max(
+        (each for each in names if each in departed or each in known), key=lambda each: (len(each), each), default=""
+    )
     ours = departed.get(name, [])
     at_home = [release for release in ours if release.id.namespace == obj.namespace]
     has_a_namesake = not {release.id for release in ours} >= set(known.get(name, ()))

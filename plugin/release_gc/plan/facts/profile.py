@@ -152,7 +152,9 @@ def may_create(planning: Planning, release: ScopedRelease, workload: Workload, o
             bodies = [each.document.body for each in release.dropped_by_ref.get(role, ())]
             if not bodies and (live := planning.clues.find(role)):
                 bodies = [planning.clues.body(live)]
-            rules = (rule for each in bodies for rule in mappings(each, "rules") if covers(rule, obj.kind.group, plural))
+            rules = (
+                rule for each in bodies for rule in mappings(each, "rules") if covers(rule, obj.kind.group, plural)
+            )
             if any({"create", "*"}.intersection(texts(rule, "verbs")) for rule in rules):
                 return True
     return False

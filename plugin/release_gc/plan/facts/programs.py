@@ -65,7 +65,9 @@ def words_of(name: str) -> Words:
 
 def _commands(script: str) -> Iterator[str]:
     for line in _NEXT_COMMAND.split(script.replace("\\\n", " ")):
-        names = (word.strip("\"')").rpartition("/")[2] for word in line.split() if not _BEFORE_A_COMMAND.fullmatch(word))
+        names = (
+            word.strip("\"')").rpartition("/")[2] for word in line.split() if not _BEFORE_A_COMMAND.fullmatch(word)
+        )
         name = next((each for each in names if writer_named(each) is not Writer.LIBRARY), "")  # past an interpreter
         if re.fullmatch(r"[A-Za-z][\w.-]*", name) and not _SHELL_WORDS.fullmatch(name):
             yield name

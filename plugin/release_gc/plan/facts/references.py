@@ -24,7 +24,9 @@ _RECORDS_AND_MARKS = ("meta.helm.sh/", "helm.sh/", "release-gc/", "kubectl.kuber
 _NO_REFERENCE = re.compile(
     r"(match)?labels|matchexpressions|(?!.*(secret|configmap)).*selector|tolerations|(claim|volumesnapshot)ref"
 )
-_NO_NAME = re.compile(r"kind|apiversion|apigroups?|key|type|protocol|operator|verbs|hostname|image|(field|mount|sub)path")
+_NO_NAME = re.compile(
+    r"kind|apiversion|apigroups?|key|type|protocol|operator|verbs|hostname|image|(field|mount|sub)path"
+)
 _PARTS_WITH_NAMES = re.compile(r".*containers|volumes|volume(mounts|devices)|ports?|env|webhooks|.*headers|metadata")
 # A key that ends in one of these says what it names. No other word is trusted to: `certificateRefs` names Secrets.
 _SAYS_WHAT = frozenset(

@@ -60,4 +60,6 @@ def _is_everywhere(planning: Planning, kind: Kind, name: str) -> bool:
 
 @once_per_pass
 def _namespaces(planning: Planning) -> list[str]:
-    return [obj.name for obj in planning.view.by_namespace.get("", ()) if obj.kind == kinds.NAMESPACE and not obj.deleted]
+    return [
+        obj.name for obj in planning.view.by_namespace.get("", ()) if obj.kind == kinds.NAMESPACE and not obj.deleted
+    ]

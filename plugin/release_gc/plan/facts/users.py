@@ -161,7 +161,9 @@ def _declared_users(planning: Planning) -> _Index[Declared]:
 
 def _declared(planning: Planning, names: frozenset[str]) -> Iterator[tuple[ReleaseId, Document]]:
     current = (revision for release in planning.living_releases() for revision in release.current)
-    documents = [(each.release, entry.document) for each in current if each.may_mention(names) for entry in each.entries]
+    documents = [
+        (each.release, entry.document) for each in current if each.may_mention(names) for entry in each.entries
+    ]
     if target := planning.request.target:
         documents += [(planning.request.names[0], each) for each in (*target.documents.values(), *target.hooks)]
     # A CRD is slow to parse, and is live for as long as its release is.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from release_gc.model import hold_rules, kinds
 from release_gc.model.note import Note
-from release_gc.model.objects import RESOURCE_POLICY, SPARED
+from release_gc.model.objects import RESOURCE_POLICY
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.planning import Planning
 
@@ -15,11 +15,12 @@ def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     obj = candidate.obj
     if candidate.best.doubt and not candidate.is_deleting:
         yield Hold(hold_rules.LIKELY, candidate.best.doubt)
-    if obj.deleted:  # past consent
+    # Past consent; or dropped by an upgrade, whose plan has already left out what Helm would keep.
+    if obj.deleted or (planning.request.target and candidate.in_manifest):
         return
     if is_kept(candidate):
         yield Hold(hold_rules.KEPT, f"resource-policy: {obj.annotations.get(RESOURCE_POLICY, 'keep').strip()}")
-    if candidate.in_manifest:  # --uninstall or --upgrade is the consent
+    if candidate.in_manifest:  # --uninstall is the consent
         return
     if candidate.is_history and not candidate.best.rule.is_memory:
         yield Hold(hold_rules.HISTORY, "Helm's record of the release")
@@ -37,8 +38,7 @@ def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
 def is_kept(candidate: Candidate) -> bool:
     obj = candidate.obj
     note = Note.on(obj)
-    is_our_policy = SPARED in obj.annotations and candidate.in_manifest  # an interrupted upgrade set it
-    if (RESOURCE_POLICY in obj.annotations and not is_our_policy) or (note and "kept" in note.classes):
+    if RESOURCE_POLICY in obj.annotations or (note and "kept" in note.classes):
         return True
     declared = (release.dropped_by_ref.get(obj.ref) for release in candidate.releases)
     return any(declarations[0].document.is_kept for declarations in declared if declarations)

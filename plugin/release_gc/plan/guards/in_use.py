@@ -23,7 +23,10 @@ def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     if candidate.is_history:
         return
     users = users_of(planning, obj)
-    for user in (*users, *(each for needs in NEEDS for each in needs(planning, obj) if not is_replaced(planning, each))):
+    for user in (
+        *users,
+        *(each for needs in NEEDS for each in needs(planning, obj) if not is_replaced(planning, each)),
+    ):
         if user.uid != obj.uid:
             yield Hold(hold_rules.IN_USE, f"used by {user.ref.label(obj.namespace)}", user)
     # What is declared counts even while it does not exist, as a hook Job does between upgrades.
