@@ -154,7 +154,7 @@ def test_the_file_gives_scope_and_flags_but_never_evidence():
 def test_what_is_listed_and_stays_is_a_failure_and_what_is_gone_is_not():
     view = View(Catalog({kinds.SECRET: Resource(kinds.SECRET, ("v1",), "secrets", True)}), History({}), 0)
     ending = secret("ending", deletionTimestamp="2030-01-01T00:00:00Z")
-    view.add(Listing(kinds.SECRET), [ending, *map(secret, ("used", "stranger", "pending", "changed"))])
+    view.add([(Listing(kinds.SECRET), [ending, *map(secret, ("used", "stranger", "pending", "changed"))])])
     items = item("used", Objection(hold_rules.IN_USE, "Pod/a uses it")), *map(item, ("pending", "done", "changed"))
     outcome = Outcome(plan=Plan(items=items), results={"uid-done": "removed", "uid-changed": "skipped"})
     names = ("used", "stranger", "pending", "done", "changed", "gone", "ending")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from release_gc.model.objects import ReleaseId
 from release_gc.model.plan import Problem
-from release_gc.plan.facts.traces import known_releases
 from release_gc.plan.facts.vacancy import vacancies
 from release_gc.plan.findings import Finding
 from release_gc.plan.planning import Planning
@@ -35,12 +34,11 @@ def unfounded(planning: Planning, scope: Scope) -> dict[ReleaseId, Problem]:
 
 def comment(planning: Planning, scope: Scope) -> None:
     for release in planning.releases.values():
-        if release.id in scope.presumed or (release.id not in known_releases(planning) and planning.found(release)):
-            if not release.supplied.documents and not release.supplied.revisions:
-                scope.remarks.append(
-                    f"nothing records a release in namespace {release.id.namespace}: "
-                    f"{release.id.name} stands for the one that left it"
-                )
+        if release.id in scope.presumed:
+            namespace, name = release.id
+            scope.remarks.append(
+                f"nothing names a release in namespace {namespace}: {name} stands for the one that left"
+            )
         is_a_file = planning.request.supplied is not None and not planning.request.supplied.chart
         if is_a_file and not any(each.rule.from_manifest for each in _findings(planning, release)):
             _nothing_matches(release, scope)

@@ -1,4 +1,4 @@
-"""The order in which to uninstall several releases: whoever uses a CRD, a finalizer or a webhook before its provider."""
+"""The order in which to uninstall releases: whoever uses a CRD, a finalizer or a webhook before its provider."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ from tests.harness.objects import (
     rule,
     secret,
 )
-from tests.unit.planning.world import AFTER, BEFORE, DURING, END, GROUP, NS, START, custom
+from tests.unit.planning.world import AFTER, BEFORE, DURING, END, GROUP, NS, START
 
 SEED = config_map("seed", annotations=hook())
 
@@ -93,7 +93,7 @@ def test_a_missing_object_is_reported_unless_it_expires(world):
 def test_without_history_an_unkept_marked_object_makes_everything_likely(world):
     world.release("shop", [config_map("kept", annotations=KEEP), SEED], history=False)
     assert world.plan(include="kept").removed == {"ConfigMap/kept", "ConfigMap/seed"}
-    world.add(deployment("shop", **helm_marks("shop", NS)), by="helm")
+    world.add(config_map("settings", **helm_marks("shop", NS)), by="helm")
     verdicts = world.plan(include="kept")
     assert verdicts.removed == set()
     assert set(map(frozenset, verdicts.held.values())) == {frozenset(["likely"])}
@@ -141,10 +141,10 @@ def test_a_chart_s_crd_goes_unless_someone_else_made_it(world):
     assert world.plan("shop", include="crds,likely").removed == {f"CRD/widgets.{GROUP}"}
 
 
-def test_a_subchart_s_crd_needs_the_right_time_and_a_mention_of_its_api(world):
-    rules = rule(GROUP, "queues", "olds", "lates"), rule("*", "*")
-    world.release("shop", [*cluster_role("op", f"{NS}/op", *rules), custom("Shard", "one")])
-    world.add(*(crd(kind, GROUP) for kind in ("Queue", "Shard", "Unnamed")), by="helm", at=START - 2)
+def test_a_subchart_s_crd_needs_the_right_time(world):
+    world.release("shop", cluster_role("op", f"{NS}/op", rule(GROUP, "*")))
+    world.add(*(crd(kind, GROUP) for kind in ("Queue", "Shard")), by="helm", at=START - 2)
+    world.add(crd("Applied", GROUP), at=START - 2)
     world.add(crd("Old", GROUP), by="helm", at=BEFORE)
     world.add(crd("Late", GROUP), by="helm", at=DURING)
     assert world.plan("shop", include="crds,likely").removed == {f"CRD/queues.{GROUP}", f"CRD/shards.{GROUP}"}

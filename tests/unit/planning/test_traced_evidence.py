@@ -31,6 +31,13 @@ POD = "op-6c7598cd96-zqwp2"
 HOOKS = "ValidatingWebhookConfiguration"
 
 
+@pytest.fixture
+def world(world):
+    """Someone else works in the namespace, so that only the release's own evidence counts."""
+    world.add(deployment("neighbour", pod=pod_spec(image="neighbour")))
+    return world
+
+
 def operator(*args, image="cert-operator", rules=()):
     return [deployment("op", pod=pod_spec(image=image, args=list(args))), *role("op", f"{NS}/op", *rules)]
 
@@ -96,6 +103,7 @@ def test_a_caller_shares_the_fate_of_a_kept_service(world):
 
 
 def test_with_no_name_a_caller_is_certain_only_if_no_workload_stays(world):
+    world.drop("Deployment/neighbour")
     world.add(webhook("dead", f"{NS}/gone"))
     assert world.plan().removed == {f"{HOOKS}/dead"}
     assert world.plan(ns="").held == {f"{HOOKS}/dead": {"likely"}}

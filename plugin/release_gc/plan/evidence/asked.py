@@ -12,7 +12,7 @@ from release_gc.plan.facts.claims import is_left_by_a_set, parts_of
 from release_gc.plan.facts.made import LONGEST_SHUTDOWN, by_maker, is_program, maker_of
 from release_gc.plan.facts.profile import is_certain, profile_of
 from release_gc.plan.facts.programs import fit
-from release_gc.plan.facts.rbac import api_users, running
+from release_gc.plan.facts.rbac import api_users, running, still_runs
 from release_gc.plan.facts.users import references_of, refers_to
 from release_gc.plan.findings import Finding, Hold, Rule
 from release_gc.plan.planning import Planning, once_per_pass
@@ -69,7 +69,7 @@ def _judge(planning: Planning, release: ScopedRelease, resource: Ref, obj: Obj) 
         return
     doubt = ""
     if manager and not _is_its_controller(planning, release, resource, manager):
-        if any(planning.is_bystander(workload) for workload, _ in running(planning, manager).values()):
+        if still_runs(planning, manager):
             return
         doubt = f"{manager} is not known to be its controller" if is_program(manager) else f"anyone may use {manager}"
     label = resource.label(obj.namespace)

@@ -10,7 +10,7 @@ from release_gc.model.objects import Obj
 from release_gc.plan.facts.made import LONGEST_SHUTDOWN, by_maker, is_program
 from release_gc.plan.facts.profile import Workload, may_create, profile_of, workloads_of
 from release_gc.plan.facts.programs import fit
-from release_gc.plan.facts.rbac import live_workloads, running
+from release_gc.plan.facts.rbac import live_workloads, still_runs
 from release_gc.plan.facts.specs import selector_of
 from release_gc.plan.findings import Finding, Hold, Rule, conditions
 from release_gc.plan.planning import Planning, once_per_pass
@@ -52,9 +52,8 @@ def _judge(
     if not allowed or obj.instance not in ("", release.id.name):
         return None
     # The same program may run for another release too, and then the labels tell whose this is.
-    if not fit(manager, profile_of(planning, release).programs):
-        if any(planning.is_bystander(workload) for workload, _ in running(planning, manager).values()):
-            return None
+    if not fit(manager, profile_of(planning, release).programs) and still_runs(planning, manager):
+        return None
     doubts = (
         (not is_program(manager), f"anyone may have written it through {manager or 'a client without a name'}"),
         (any(each.applied for each in obj.managers), "it was applied, as a deployer would"),
@@ -71,6 +70,6 @@ def _judge(
 def _while_others_share_them(planning: Planning, obj: Obj) -> Iterator[Hold]:
     for workload, body in live_workloads(planning):
         selector = selector_of(body)
-        if workload.namespace == obj.namespace and selector and selector.items() <= obj.labels.items():
-            if workload.uid != obj.uid and not planning.is_garbage(workload):
-                yield Hold(hold_rules.IN_USE, f"it has the labels of {workload.ref.label(obj.namespace)}", workload)
+        is_beside = workload.namespace == obj.namespace and workload.uid != obj.uid
+        if is_beside and selector and selector.items() <= obj.labels.items():
+            yield Hold(hold_rules.IN_USE, f"it has the labels of {workload.ref.label(obj.namespace)}", workload)

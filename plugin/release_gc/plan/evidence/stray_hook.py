@@ -31,8 +31,9 @@ def find(planning: Planning) -> Iterator[Finding]:
             continue
         release, doubt = _whose(planning, obj)
         is_swept = planning.request.sweeps(obj.namespace)
-        if release is None and (vacancy := vacated.get(obj.namespace)) and not obj.instance:
-            release, doubt = vacancy.release, "" if is_swept else "nothing on it says which release ran it"
+        alone = vacated[obj.namespace].release if obj.namespace in vacated else None
+        if release is None and alone and not alone.dropped and not obj.instance:
+            release, doubt = alone, "" if is_swept else "nothing on it says which release ran it"
         if release or is_swept:
             holds = tuple(_running_nearby(planning, obj, release))
             doubt = doubt or _may_be_anothers(planning, obj, release)

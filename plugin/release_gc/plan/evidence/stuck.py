@@ -1,4 +1,4 @@
-"""Objects whose deletion has begun and not ended: ours, those that hold our CRDs open, and with no NAME any in scope."""
+"""Objects whose deletion has not ended: ours, those that hold our CRDs open, and with no NAME any in scope."""
 
 from __future__ import annotations
 

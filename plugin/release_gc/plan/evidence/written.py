@@ -37,7 +37,7 @@ def find(planning: Planning) -> Iterator[Finding]:
 
 @once_per_pass
 def _by_program(planning: Planning) -> dict[str, list[Obj]]:
-    found = defaultdict(list)
+    found: dict[str, list[Obj]] = defaultdict(list)
     for namespace in sorted(planning.view.by_namespace):
         for manager, objects in by_maker(planning, namespace).items():
             found[manager] += [obj for obj in objects if not obj.marks] if is_program(manager) else []

@@ -10,7 +10,7 @@ from release_gc.plan.scoped_release import ScopedRelease
 
 
 def named_after(planning: Planning, obj: Obj) -> ScopedRelease | None:
-    """In its instance label, or as whole words of its name. `db-2-lock` is not named after `db` where `db-2` is known."""
+    """In its instance label, or as whole words of its name. Where `db-2` is known, `db-2-lock` is not `db`'s."""
     departed, known = _departed_by_name(planning), known_as(planning)
     names = {obj.instance} if obj.instance else parts_of(obj.name) if departed else set()
     name = max(

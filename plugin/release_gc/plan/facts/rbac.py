@@ -31,6 +31,11 @@ def running(planning: Planning, manager: str) -> dict[str, tuple[Obj, Fit]]:
     return found
 
 
+def still_runs(planning: Planning, manager: str) -> bool:
+    """A workload that is no leftover could write under that name."""
+    return any(planning.is_bystander(workload) for workload, _ in running(planning, manager).values())
+
+
 def bearers(planning: Planning, binding: Obj) -> list[Obj]:
     """The workloads that run under the binding's subjects."""
     accounts = accounts_bound(binding.ref, planning.view.body(binding))

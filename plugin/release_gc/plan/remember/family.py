@@ -10,8 +10,8 @@ from release_gc.helm.manifests import Document
 from release_gc.helm.release import Revision, Role
 from release_gc.model import kinds
 from release_gc.model.objects import Obj, Ref, ReleaseId
-from release_gc.plan.facts.programs import created_by_helm
-from release_gc.plan.remember.writers import pod_writers
+from release_gc.plan.facts.profile import pod_writers
+from release_gc.plan.facts.writers import created_by_helm
 from release_gc.plan.view import Blind, View
 
 

@@ -14,10 +14,9 @@ from release_gc.helm.manifests import Document
 from release_gc.model import kinds
 from release_gc.model.fields import Json, content, mapping, mappings, strings_in, text, texts, walk
 from release_gc.model.objects import HOOK, RESOURCE_POLICY
-from release_gc.plan.facts.programs import containers
-from release_gc.plan.facts.references import pod_template
+from release_gc.plan.facts.programs import program_names
+from release_gc.plan.facts.specs import containers, pod_template
 from release_gc.plan.remember.shapes import BY_KIND, INSTANCE, NAME, POD, cut_to
-from release_gc.plan.remember.writers import program_names
 
 _WORD = re.compile(r"[A-Za-z0-9][\w.-]*")
 _QUALIFIED = re.compile(r"(?<![\w./-])[\w.-]+/[\w.-]+(?![\w./-])")

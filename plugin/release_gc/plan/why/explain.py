@@ -101,7 +101,7 @@ def _lives(view: View, release: ReleaseId) -> bool:
 
 def _objections(view: View, request: Request, obj: Obj) -> tuple[Objection, ...]:
     """What the guards would say, were it a leftover."""
-    planning = Planning(view, replace(request, exclude=()), [])
+    planning = Planning(view, replace(request, exclude=()))
     planning.add(Finding(obj, None, _SUPPOSED, "", earliest=0))
     holds = holds_on(planning, planning.candidates[obj.uid])
     return tuple(dict.fromkeys(Objection(hold.rule, hold.detail) for hold in holds if hold.rule.is_guard))
