@@ -44,9 +44,9 @@ def test_nothing_is_left_but_the_bystanders(scene, kubelet, record_property, pro
         left = listing.leftovers(scene, expected)
 
     plan = scene.run(*scope(stage), *flags, "--include", "all", "--dry-run", "-o", "json").json
-    actions = {item["uid"]: item["action"] for item in plan["items"]}
-    certain, likely = ({ref for ref, meta in left.items() if actions.get(meta["uid"]) == action}
-                       for action in ("remove", "hold"))
+    verdicts = {item["uid"]: (item["action"], bool(item["doubt"])) for item in plan["items"]}
+    certain, likely = ({ref for ref, meta in left.items() if verdicts.get(meta["uid"]) == verdict}
+                       for verdict in (("remove", False), ("hold", True)))
     record_property("leftovers", (program.__name__, way, len(left), len(certain), len(likely)))
     cleaning = scene.run(*scope(stage), *flags, "--include", "all,likely", "--yes", "--timeout", "30s", "-o", "wide")
     print(cleaning.output)
