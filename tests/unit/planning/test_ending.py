@@ -9,15 +9,11 @@ from tests.unit.planning.world import GROUP, custom
 PROTECTION = f"{GROUP}/protection"
 
 
-def leftovers(verdicts):
-    return {label for label in verdicts.removed if "sh.helm.release" not in label}
-
-
 def test_an_uninstall_takes_its_manifest_whatever_the_class_and_not_what_is_kept(world):
     bodies = [claim("data"), config_map("kept", annotations=KEEP), config_map("seed", annotations=hook())]
     world.release("shop", bodies, status="deployed")
     verdicts = world.plan("shop", uninstall=True)
-    assert leftovers(verdicts) == {"PersistentVolumeClaim/data", "ConfigMap/seed"}
+    assert verdicts.leftovers_removed == {"PersistentVolumeClaim/data", "ConfigMap/seed"}
     assert [label for label, item in verdicts.items.items() if item.by_helm] == ["PersistentVolumeClaim/data"]
 
 
@@ -36,7 +32,7 @@ def test_helm_is_not_called_to_delete_what_is_held(world, spoil):
     ((_, problem),) = world.plan("shop", uninstall=True).plan.obstacles
     assert "settings" in problem.what and "--no-helm" in problem.why
     without_helm = world.plan("shop", uninstall=True, use_helm=False)
-    assert (leftovers(without_helm), without_helm.plan.obstacles) == ({"ConfigMap/other"}, ())
+    assert (without_helm.leftovers_removed, without_helm.plan.obstacles) == ({"ConfigMap/other"}, ())
 
 
 def test_a_manifest_object_in_use_is_a_warning_with_helm_and_held_without(world):

@@ -26,15 +26,10 @@ from tests.harness.objects import (
     service_account,
     webhook,
 )
-from tests.unit.planning.world import AFTER, BEFORE, GROUP, KUBERNETES, NS, START, World, custom
+from tests.unit.planning.world import AFTER, BEFORE, EVERYTHING, GROUP, KUBERNETES, NS, START, World, custom
 
-EVERYTHING = "kept,data,crds,namespace,history,likely"
 PRE = {"annotations": hook()}
 SEED = config_map("seed", **PRE)
-
-
-def removed(verdicts):
-    return {label for label in verdicts.removed if "sh.helm.release" not in label}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +100,7 @@ def test_a_class_holds_until_it_is_included(world, body, classes):
 def test_what_something_that_stays_uses_is_held(world, leftover, user):
     world.release("shop", [leftover])
     world.add(service("policy", "other"))
-    (label,) = removed(world.plan("shop", include=EVERYTHING))
+    (label,) = world.plan("shop", include=EVERYTHING).leftovers_removed
     world.add(user)
     item = world.plan("shop", include=EVERYTHING).items[label]
     assert [hold.rule.name for hold in item.holds] == ["in-use"] and "user" in item.holds[0].detail
@@ -168,7 +163,7 @@ def test_another_release_s_objects_stay(world):
     world.release("shop", [SEED, config_map("marked", **PRE)])
     world.release("store", [config_map("seed", NS, **PRE)], ns="other", status="deployed")
     world.get("ConfigMap/marked")["metadata"]["annotations"].update(helm_marks("unseen", NS)["annotations"])
-    assert removed(world.plan("shop", include=EVERYTHING)) == set()
+    assert world.plan("shop", include=EVERYTHING).leftovers_removed == set()
 
 
 @pytest.mark.parametrize("at", [BEFORE, AFTER])
@@ -198,7 +193,7 @@ def test_a_crd_stays_for_someone_else_s_objects_or_an_unlistable_kind(world):
     world.release("shop", [], crds=[crd(kind, GROUP) for kind in ("Used", "Broken", "Empty")])
     world.add(custom("Used", "precious", "other"))
     world.hidden[Kind(GROUP, "Broken"), ""] = False
-    assert removed(world.plan("shop", include=EVERYTHING)) == {f"CRD/emptys.{GROUP}"}
+    assert world.plan("shop", include=EVERYTHING).leftovers_removed == {f"CRD/emptys.{GROUP}"}
 
 
 def test_a_namespace_goes_only_with_nothing_else_in_it_and_in_full_view():
@@ -209,10 +204,10 @@ def test_a_namespace_goes_only_with_nothing_else_in_it_and_in_full_view():
     assert world.plan("shop", include="namespace").items[f"Namespace/{NS}"].way_out == "--include history"
     assert f"Namespace/{NS}" in world.plan("shop", include=EVERYTHING).removed
     world.silent["metrics.test"] = "dead"
-    assert removed(world.plan("shop", include=EVERYTHING)) == {"ConfigMap/seed"}
+    assert world.plan("shop", include=EVERYTHING).leftovers_removed == {"ConfigMap/seed"}
     world.silent.clear()
     world.add(config_map("runbook"))
-    assert removed(world.plan("shop", include=EVERYTHING)) == {"ConfigMap/seed"}
+    assert world.plan("shop", include=EVERYTHING).leftovers_removed == {"ConfigMap/seed"}
 
 
 def test_a_namespace_that_was_there_before_the_release_stays(world):
@@ -224,7 +219,7 @@ def test_the_default_namespace_never_goes():
     world = World()
     world.add(namespace("default"), by="helm", at=START)
     world.release("shop", [namespace("default", annotations=KEEP)], ns="default")
-    assert removed(world.plan("shop", ns="default", include=EVERYTHING)) == set()
+    assert world.plan("shop", ns="default", include=EVERYTHING).leftovers_removed == set()
 
 
 def test_a_failed_list_holds_what_it_could_protect_and_the_history(world):

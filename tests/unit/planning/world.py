@@ -7,14 +7,17 @@ assert world.plan("shop").removed == {"ConfigMap/seed"}
 
 import copy
 import json
+from dataclasses import replace
 from itertools import count
 
 from release_gc.helm.manifests import ManifestReader
-from release_gc.helm.release import Hook, Release, Revision
+from release_gc.helm.release import Hook, Memory, Release, Revision
 from release_gc.model import kinds
 from release_gc.model.catalog import Catalog, Resource
+from release_gc.model.fields import content
 from release_gc.model.kinds import Kind
 from release_gc.model.objects import HOOK, RESOURCE_POLICY, Obj, ReleaseId
+from release_gc.model.plan import Wave
 from release_gc.model.times import format_time
 from release_gc.plan.patterns import Pattern
 from release_gc.plan.planner import make_plan
@@ -25,7 +28,10 @@ from tests.harness import objects
 NS, GROUP = "apps", "shop.test"
 START = 1_700_000_000
 BEFORE, DURING, END, AFTER, NOW = (START + seconds for seconds in (-5000, 50, 5000, 6000, 9000))
+ALL = "kept,data,crds,namespace,history"
+EVERYTHING = f"{ALL},likely"
 KUBERNETES = "kube-controller-manager"
+_OWN_METADATA = ("labels", "annotations", "finalizers")
 CLUSTER_SCOPED = {
     *kinds.CALLERS,
     kinds.NAMESPACE,
@@ -36,6 +42,8 @@ CLUSTER_SCOPED = {
     kinds.CRD,
     kinds.PRIORITY_CLASS,
     kinds.STORAGE_CLASS,
+    kinds.CSI_DRIVER,
+    kinds.ADMISSION_POLICY_BINDING,
 }
 BUILT_IN = {
     *CLUSTER_SCOPED,
@@ -49,7 +57,12 @@ BUILT_IN = {
     kinds.ROLE_BINDING,
     kinds.INGRESS,
     kinds.LEASE,
+    kinds.ENDPOINTS,
 }
+
+
+def instance(release):
+    return {"app.kubernetes.io/instance": release}
 
 
 def custom(kind, name, ns=None, **more):
@@ -66,6 +79,10 @@ def kind_of(body):
     return Kind.of(body["apiVersion"], body["kind"])
 
 
+def _fields(value):
+    return {f"f:{key}": _fields(inner) for key, inner in value.items()} if isinstance(value, dict) else {}
+
+
 def _place(body):
     return body["kind"], body["metadata"].get("namespace"), body["metadata"]["name"]
 
@@ -77,10 +94,11 @@ class Verdicts:
         self.plan = plan
         self.items = {item.obj.ref.label(NS): item for item in plan.items}
         self.removed = {label for label, item in self.items.items() if item.goes}
+        self.leftovers_removed = {label for label in self.removed if self.items[label].wave < Wave.OLD_HISTORY}
         self.held = {
             label: {hold.rule.name for hold in item.holds}
             for label, item in self.items.items()
-            if not item.goes and item.evidence[0].rule not in ("history", "namespace")
+            if not item.goes and item.evidence[0].rule not in ("history", "memory", "namespace")
         }
 
 
@@ -89,6 +107,7 @@ class World:
         self.bodies, self.releases, self.silent = [], {}, {}
         self.hidden = {}  # (kind, namespace) -> forbidden; an empty namespace hides the kind everywhere
         self.history_gaps, self.memories = (), {}
+        self.unreadable = set()  # the UIDs of objects that can be listed, but not read
         self.aliases = {}  # a kind that serves the objects of another -> that other
         self.resources = {kind: self._resource(kind, kind not in CLUSTER_SCOPED) for kind in BUILT_IN}
         self._serial = count(1)
@@ -104,8 +123,7 @@ class World:
             if self.resources.setdefault(kind, self._resource(kind, True)).namespaced:
                 meta.setdefault("namespace", ns)
             meta.update(uid=f"uid-{next(self._serial)}", resourceVersion="1", creationTimestamp=format_time(at))
-            fields = {f"f:{key}": {} for key in body if key not in ("apiVersion", "kind", "metadata")}
-            fields["f:metadata"] = {"f:annotations": {f"f:{key}": {} for key in meta.get("annotations", {})}}
+            fields = _fields({**content(body), "metadata": {key: meta[key] for key in _OWN_METADATA if key in meta}})
             meta["managedFields"] = [{"manager": by, "time": format_time(at), "fieldsV1": fields}]
             self.bodies.append(body)
         return body
@@ -120,27 +138,42 @@ class World:
     def drop(self, label):
         self.bodies.remove(self.get(label))
 
-    def touch(self, label, by, at, field="f:data"):
-        entry = {"manager": by, "time": format_time(at), "fieldsV1": {field: {}}}
+    def touch(self, label, by, at, field="f:data", **more):
+        """Another manager writes to the object. `field` is one key of fieldsV1, or all of it."""
+        fields = field if isinstance(field, dict) else {field: {}}
+        entry = {"manager": by, "time": format_time(at), "fieldsV1": fields, **more}
         self.get(label)["metadata"]["managedFields"].append(entry)
 
     def terminate(self, label, at=AFTER):
         self.get(label)["metadata"]["deletionTimestamp"] = format_time(at)
 
-    def release(self, name, *revisions, status="uninstalled", ns=NS, crds=(), first=1, history=True, stored_in=None):
+    def release(
+        self,
+        name,
+        *revisions,
+        status="uninstalled",
+        ns=NS,
+        crds=(),
+        first=1,
+        history=True,
+        stored_in=None,
+        client="helm",
+        at=START,
+    ):
         """Leave what Helm would: hooks, crds/, kept objects, and the last revision's objects if it is installed."""
         release_id, reader, stored = ReleaseId(ns, name), ManifestReader(), []
+        start = at
         for body in crds:
-            self.add_if_new(body, by="helm", at=START - 1, ns=ns)
+            self.add_if_new(body, by=client, at=start - 1, ns=ns)
         for number, bodies in enumerate(revisions, first):
             is_last = number == first + len(revisions) - 1
             hooks = [body for body in bodies if HOOK in body["metadata"].get("annotations", {})]
             plain = [body for body in bodies if body not in hooks]
-            at = START + 100 * (number - 1)
-            self._leave(release_id, hooks, plain, at, everything=is_last and status != "uninstalled")
+            at = start + 100 * (number - 1)
+            self._leave(release_id, hooks, plain, at, client, everything=is_last and status != "uninstalled")
             if history:
                 record = self.add(
-                    objects.secret(f"sh.helm.release.v1.{name}.v{number}", stored_in or ns), by="Helm", at=at
+                    objects.secret(f"sh.helm.release.v1.{name}.v{number}", stored_in or ns), by=client, at=at
                 )
                 if is_last and status == "uninstalled":
                     record["metadata"]["managedFields"][0]["time"] = format_time(END)
@@ -150,7 +183,7 @@ class World:
                         number,
                         status if is_last else "superseded",
                         self.reduce(record),
-                        START,
+                        start,
                         at,
                         END,
                         "\n---\n".join(map(json.dumps, plain)),
@@ -162,6 +195,22 @@ class World:
         if history:
             self.releases[release_id] = Release(release_id, (tuple(stored),), tuple(each.record for each in stored))
 
+    def erase(self, name, ns=NS):
+        """As a plain uninstall does, or a storage that is out of sight."""
+        records = {record.uid for record in self.releases.pop(ReleaseId(ns, name)).records}
+        self.bodies = [body for body in self.bodies if body["metadata"]["uid"] not in records]
+
+    def remember(self, name, ns=NS, **more):
+        """What --remember would have stored while the release was installed."""
+        stored = self.releases[ReleaseId(ns, name)]
+        record = self.reduce(self.add(objects.config_map(f"{ns}.{name}", "release-gc"), by="release-gc"))
+        revisions = tuple(replace(each, status="deployed") for each in stored.revisions)
+        self.memories[stored.id] = Memory(stored.id, (record,), revisions, **more)
+
+    def delete_namespace(self, name):
+        self.drop(f"Namespace/{name}")
+        self.bodies = [body for body in self.bodies if body["metadata"].get("namespace") != name]
+
     def plan(self, *names, include="", exclude=(), only=(), ns=NS, **options):
         request = Request(
             ns,
@@ -171,7 +220,9 @@ class World:
             tuple(map(Pattern.parse, only)),
             **options,
         )
-        view = View(Catalog(self.resources, self.silent), History(self.releases, True, self.history_gaps, self.memories), NOW)
+        view = View(
+            Catalog(self.resources, self.silent), History(self.releases, True, self.history_gaps, self.memories), NOW
+        )
         stored = {body["metadata"]["uid"]: (self.reduce(body), body) for body in self.bodies}
         while (plan := make_plan(view, request)) is None:
             self._answer(view, stored)
@@ -185,7 +236,8 @@ class World:
         wants, view.wants = view.wants, Wants()
         live = [obj for obj, _ in stored.values()]
         view.add((listing, self._blind(*listing) or self._listed(listing, live)) for listing in wants.listings)
-        view.bodies.update({uid: stored[uid][1] for uid in wants.bodies})
+        for uid in wants.bodies:
+            view.bodies[uid] = Blind(uid, "hidden") if uid in self.unreadable else stored[uid][1]
         for ref in wants.probes:
             view.probed[ref] = self._blind(ref.kind, ref.namespace) or next((o for o in live if o.ref == ref), None)
 
@@ -200,15 +252,15 @@ class World:
                 return Blind(kind.name, "hidden", forbidden)
         return None
 
-    def _leave(self, release_id, hooks, plain, at, everything):
+    def _leave(self, release_id, hooks, plain, at, client, everything):
         for body in hooks:
-            self.add_if_new(body, by="helm", at=at, ns=release_id.namespace)
+            self.add_if_new(body, by=client, at=at, ns=release_id.namespace)
         for body in map(copy.deepcopy, plain):
             meta = body["metadata"]
             if everything or RESOURCE_POLICY in meta.get("annotations", {}):
                 for key, marks in objects.helm_marks(release_id.name, release_id.namespace).items():
                     meta[key] = {**meta.get(key, {}), **marks}
-                self.add_if_new(body, by="helm", at=at, ns=release_id.namespace)
+                self.add_if_new(body, by=client, at=at, ns=release_id.namespace)
 
     @staticmethod
     def _resource(kind, namespaced):
