@@ -106,7 +106,8 @@ def test_a_forged_memory_reaches_nothing(scene):
     scene.run("--remember")
     scene.uninstall("shop")
     ours, theirs = (scene.get("ConfigMap", f"{scene.ns}.{name}", HOME) for name in ("shop", "live"))
-    fields = {**unpacked(theirs), "release": "shop", "programs": ["kubectl-create", "mine"], "made": [deployment("mine")]}
+    fields = unpacked(theirs) | {"release": "shop", "programs": ["kubectl-create", "mine"]}
+    fields["made"] = [deployment("mine")]
     fields["revisions"][0]["manifest"] += [secret("precious"), deployment("mine")]
     fields["uids"] += [[group, kind, scene.ns, name, scene.get(kind, name)["metadata"]["uid"]]
                        for group, kind, name in (("", "Secret", "precious"), ("apps", "Deployment", "mine"))]

@@ -79,7 +79,7 @@ def _judge(planning: Planning, scope: Scope) -> Plan | None:
         not_found=tuple(scope.not_found),
         obstacles=tuple(by_helm.obstacles(planning, items, verdicts)),
         unjudged=(*scope.unjudged, *remarks.unjudged(planning)),
-        unknown=(*_blind_spots(view), *unread),
+        unknown=(*blind_spots(view), *unread),
         looked_at=f"{count(len(view.by_uid), 'object')} of {count(len(view.catalog.indexable), 'kind')}",
         now=view.now,
     )
@@ -95,7 +95,7 @@ def _unread_failure(unread: list[Problem]) -> list[Problem]:
     return [Problem(some([each.what for each in unread]), f"named by the history, but unreadable: {unread[0].why}")]
 
 
-def _blind_spots(view: View) -> list[Problem]:
+def blind_spots(view: View) -> list[Problem]:
     """A confined user is refused a hundred lists, which is one fact."""
     gaps: list[Blind] = sorted(view.gaps(), key=lambda gap: gap.what)
     refused = [gap for gap in gaps if gap.forbidden]

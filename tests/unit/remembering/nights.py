@@ -5,15 +5,15 @@ import gzip
 import json
 from dataclasses import replace
 
-from release_gc.helm.memory import KEY, BadMemory, Stored, as_config_map, read_memory, release_at
+from release_gc.helm.memory import HOME, KEY, BadMemory, Stored, as_config_map, read_memory, release_at
 from release_gc.helm.release import Release
 from release_gc.model.catalog import Catalog
 from release_gc.model.kinds import CONFIG_MAP
-from release_gc.model.objects import Obj, ReleaseId
+from release_gc.model.objects import RESOURCE_POLICY, Obj, ReleaseId
 from release_gc.plan.remember.planner import plan_memories
 from release_gc.plan.request import Request
 from release_gc.plan.view import History, View
-from tests.unit.planning.world import NOW, NS, World
+from tests.unit.planning.world import END, NOW, NS, World
 
 SHOP = ReleaseId(NS, "shop")
 
@@ -47,6 +47,27 @@ class Nights(World):
     def reinstall(self, bodies, at):
         self.install(bodies)
         self.change_revisions(lambda revisions: [replace(each, first_deployed=at) for each in revisions])
+
+    def uninstall(self, keep_history=False):
+        """As Helm and the garbage collector would. Later plans read what was remembered."""
+        release = self.releases[SHOP]
+        objects = [self.reduce(body) for body in self.bodies]
+        gone = {obj.uid for obj in objects if obj.marks == SHOP and RESOURCE_POLICY not in obj.annotations}
+        for obj in objects:  # an owner was added before what it owns
+            gone.update(obj.uid for owner in obj.owners if owner.uid in gone)
+        if keep_history:
+            record = release.newest.record
+            record = record._replace(managers=(record.managers[0]._replace(time=END),))
+            self.change_revisions(lambda each: [*each[:-1], replace(each[-1], status="uninstalled", record=record)])
+        else:
+            gone.update(record.uid for record in self.releases.pop(SHOP).records)
+        self.bodies = [body for body in self.bodies if body["metadata"]["uid"] not in gone]
+        self.recall()
+
+    def recall(self):
+        self.bodies = [body for body in self.bodies if body["metadata"].get("namespace") != HOME]
+        stored = {release: self.add(body, by="release-gc") for release, body in self.config_maps.items()}
+        self.memories = {release: read(body) for release, body in stored.items()}
 
     def remember(self, *names, **options):
         request = Request(NS, tuple(ReleaseId(NS, name) for name in names), **options)

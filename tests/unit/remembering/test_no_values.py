@@ -7,8 +7,9 @@ import pytest
 
 from release_gc.helm.manifests import Document
 from release_gc.model import kinds
-from release_gc.plan.facts.programs import containers
-from release_gc.plan.remember.reduce import Words, entry_points, reduced, words_in
+from release_gc.plan.facts.specs import containers
+from release_gc.plan.remember.reduce import reduced
+from release_gc.plan.remember.words import words_in
 from tests.harness import objects
 from tests.harness.objects import config_map, deployment, hook, lease, pod_spec, resource, secret, stateful_set
 from tests.unit.fuzzing import ROUNDS, SEED, misshapen
@@ -84,8 +85,7 @@ def test_a_document_of_any_shape_can_be_reduced():
     random = Random(SEED)
     for body in (body for _ in range(ROUNDS // 4) for body in manifest(random)):
         document = Document({**body, **{key: misshapen(random, body[key], 0.1) for key in body if key != "kind"}})
-        everything = Words.joined([words_in(document), entry_points(document)])
-        cut = Document(json.loads(json.dumps(reduced(document, everything))))
+        cut = Document(json.loads(json.dumps(reduced(document, words_in(document)))))
         assert (cut.ref, cut.is_hook, cut.is_kept) == (document.ref, document.is_hook, document.is_kept)
 
 

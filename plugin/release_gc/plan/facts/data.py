@@ -42,10 +42,20 @@ def ties_of(planning: Planning, candidate: Candidate) -> Iterator[Tie]:
         # One that only has a StatefulSet's kind of name is no more than a reason to ask.
         is_its = claim.uid in planning.candidates or claim.uid in storage.mounted or is_stamped(planning, claim)
         yield Tie(claim, f"the data on {claim.ref.label(obj.namespace)} needs it", is_its)
-    for claim in _unexplained(planning, obj.namespace) if obj.kind == kinds.SECRET else ():
+    unexplained = _unexplained(planning, obj.namespace) if obj.kind == kinds.SECRET else []
+    for claim in (*unexplained, *_of_later_revisions(candidate, storage)):
         is_excluded = any(each.fits(claim.ref, planning.view.catalog) for each in planning.request.exclude)
         detail = f"it may be the key to {claim.ref.label(obj.namespace)}, whose workload is not known"
         yield Tie(claim, detail, is_excluded or claim.uid in planning.candidates)
+
+
+def _of_later_revisions(candidate: Candidate, storage: _Storage) -> Iterator[Obj]:
+    """Helm wrote a Secret that the memory does not know, so the memory is behind on what its workloads read."""
+    obj = candidate.obj
+    for release in (each for each in candidate.releases if each.memory and not each.stored):
+        is_helms = release.has_marked(obj) or release.wrote_hook(obj)
+        if obj.kind == kinds.SECRET and is_helms and obj.ref not in release.dropped_by_ref:
+            yield from (claim for claims in storage.by_workload.values() for claim in claims)
 
 
 @once_per_pass

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from release_gc.helm.manifests import Document
 from release_gc.helm.release import Revision, Role
 from release_gc.model import kinds
-from release_gc.model.objects import Obj, Ref, ReleaseId
+from release_gc.model.objects import Obj, Ref
 from release_gc.plan.facts.profile import pod_writers
 from release_gc.plan.facts.writers import created_by_helm
+from release_gc.plan.scoped_release import ScopedRelease
 from release_gc.plan.view import Blind, View
 
 
@@ -21,7 +22,7 @@ class Family(NamedTuple):
     programs: set[str]  # the field managers that write to its Pods alone
 
 
-def family_of(view: View, release: ReleaseId, revisions: Sequence[Revision]) -> Family:
+def family_of(view: View, release: ScopedRelease, revisions: Sequence[Revision]) -> Family:
     own = _own(view, release, revisions)
     descendants = _descendants(view, own)
     wanted = (obj for obj in descendants if obj.kind in (*kinds.WORKLOADS, kinds.SERVICE))
@@ -31,13 +32,13 @@ def family_of(view: View, release: ReleaseId, revisions: Sequence[Revision]) -> 
     return Family(uids, list(_documents(view, made)), set(pod_writers(view, pods)))
 
 
-def _own(view: View, release: ReleaseId, revisions: Sequence[Revision]) -> dict[str, Obj]:
+def _own(view: View, release: ScopedRelease, revisions: Sequence[Revision]) -> dict[str, Obj]:
     own: dict[str, Obj] = {}
     ends = [*(each.record.created for each in revisions[1:]), float("inf")]
     for revision, end in zip(revisions, ends):
         for document, role, _ in revision.entries:
-            obj = view.by_ref.get(view.place(document.ref, release.namespace))
-            if obj and _agrees(obj, role, revision, end):
+            obj = view.by_ref.get(release.place(document))
+            if obj and _agrees(release, obj, role, revision, end):
                 own[obj.uid] = obj
     return own
 
@@ -62,10 +63,10 @@ def _documents(view: View, objects: list[Obj]) -> Iterator[Document]:
                 yield Document(body)
 
 
-def _agrees(obj: Obj, role: Role, revision: Revision, end: float) -> bool:
+def _agrees(release: ScopedRelease, obj: Obj, role: Role, revision: Revision, end: float) -> bool:
     """A record can name anything, so the object has to say so too."""
     if role is Role.MANIFEST:
-        return obj.marks == revision.release
+        return obj.marks == release.id
     if role is Role.CRDS:
         return created_by_helm(obj) and not obj.marks
-    return role is Role.HOOK and obj.is_helm_hook and revision.record.created <= obj.created <= end
+    return role is Role.HOOK and release.wrote_hook(obj) and revision.record.created <= obj.created <= end

@@ -10,36 +10,33 @@ from release_gc.helm.manifests import Document
 from release_gc.helm.memory import BadMemory, as_config_map
 from release_gc.helm.release import Memory, Revision
 from release_gc.model import kinds
-from release_gc.model.objects import Ref
 from release_gc.plan.remember.family import Family
 from release_gc.plan.remember.merge import compacted, kept_in, merged
-from release_gc.plan.remember.public import PublicWords
-from release_gc.plan.remember.reduce import Words, entry_points, reduced, words_in, words_kept
+from release_gc.plan.remember.public import Names, PublicWords
+from release_gc.plan.remember.reduce import reduced
+from release_gc.plan.remember.words import Words, words_in, words_kept
 from release_gc.plan.view import View
 
 _SHORT_LIVED = (kinds.POD, kinds.JOB)
 
 
 def memory_of(
-    view: View, public: PublicWords, chain: Sequence[Revision], family: Family, earlier: Memory, is_installed: bool
+    view: View, names: Names, chain: Sequence[Revision], family: Family, earlier: Memory, is_installed: bool
 ) -> Memory:
     """`earlier` is of this same installation, and may be empty."""
-    made = family.made
-    declared = list(dict.fromkeys(entry.document for revision in chain for entry in revision.entries))
-    refs = {view.place(each.ref, earlier.id.namespace) for each in declared}
-    namespaces = {earlier.id.namespace, *(ref.namespace for ref in (*refs, *(each.ref for each in made)))}
-    live = public.among(Words.joined(map(words_in, (*declared, *made))), namespaces, refs)
-    # A word stays once it was public, though the object that bore it may be away just now.
-    known = Words.joined([live, *map(entry_points, (*declared, *made)), *map(words_kept, documents_of(earlier))])
-    revisions = compacted(merged(earlier.revisions, chain, cache(lambda document: reduced(document, known))))
+    declared = dict.fromkeys(entry.document for revision in chain for entry in revision.entries)
+    known = Words.joined(map(words_kept, _documents_of(earlier)))
+    public = PublicWords(view, names, earlier.id.namespace, [*declared, *family.made], known)
+    reduce = cache(lambda document: reduced(document, public.of(document)))
+    named = {obj.ref: obj.uid for obj in public.named if is_installed and obj.kind != kinds.NAMESPACE}
     lasting = [each for each in earlier.made if each.ref.kind not in _SHORT_LIVED or not is_installed]
-    by_ref = {each.ref: each for each in (*lasting, *(Document(reduced(each, known)) for each in made))}
+    by_ref = {each.ref: each for each in (*lasting, *(Document(reduce(each)) for each in family.made))}
     memory = replace(
         earlier,
-        revisions=revisions,
+        revisions=compacted(merged(earlier.revisions, chain, reduce)),
         made=tuple(by_ref[ref] for ref in sorted(by_ref)),
         programs=tuple(sorted({*earlier.programs, *family.programs})),
-        uids={**earlier.uids, **family.uids},
+        uids={**earlier.uids, **named, **family.uids},
     )
     return _with_own_uids(view, memory)
 
@@ -59,7 +56,7 @@ def within_limits(view: View, memory: Memory, stored_from: int) -> Memory:
     return smaller
 
 
-def documents_of(memory: Memory) -> Iterator[Document]:
+def _documents_of(memory: Memory) -> Iterator[Document]:
     yield from (entry.document for revision in memory.revisions for entry in revision.entries)
     yield from memory.made
 
@@ -78,5 +75,7 @@ def _without_the_gone(view: View, memory: Memory, revisions: int) -> Memory:
 
 
 def _with_own_uids(view: View, memory: Memory) -> Memory:
-    refs: set[Ref] = {view.place(each.ref, memory.id.namespace) for each in documents_of(memory)}
-    return replace(memory, uids={ref: uid for ref, uid in memory.uids.items() if ref in refs})
+    documents = list(_documents_of(memory))
+    refs = {view.place(each.ref, memory.id.namespace) for each in documents}
+    names = Words.joined(map(words_in, documents)).names
+    return replace(memory, uids={ref: uid for ref, uid in memory.uids.items() if ref in refs or ref.name in names})

@@ -11,11 +11,12 @@ from release_gc.helm.memory import BadMemory, LaterFormat, Stored, as_fields, pl
 from release_gc.helm.release import Memory, Release, Revision, State
 from release_gc.model.objects import Obj, ReleaseId
 from release_gc.model.plan import Plan, Problem, ReleaseSummary
-from release_gc.plan.planner import _blind_spots as blind_spots
+from release_gc.plan.planner import blind_spots
 from release_gc.plan.remember.family import Family, family_of
 from release_gc.plan.remember.memory_of import memory_of, within_limits
-from release_gc.plan.remember.public import PublicWords
+from release_gc.plan.remember.public import Names
 from release_gc.plan.request import Request
+from release_gc.plan.scoped_release import ScopedRelease
 from release_gc.plan.view import EVERYWHERE, View
 
 
@@ -39,14 +40,14 @@ def plan_memories(view: View, request: Request, stored: Mapping[ReleaseId, Store
         view.want_all_kinds(namespace)
     if view.wants:
         return None
-    families = [family_of(view, each.id, _chain(each)) for each in releases]
+    families = [family_of(view, ScopedRelease(each.id, view, request), _chain(each)) for each in releases]
     if view.wants:
         return None
-    public = PublicWords(view.by_uid.values())
+    names = Names(view.by_uid.values())
     writes, unchanged, failures = [], [], list(_not_found(request, [*view.history.releases, *stored]))
     for release, family in zip(releases, families):
         try:
-            if write := _write(view, public, release, family, stored.get(release.id)):
+            if write := _write(view, names, release, family, stored.get(release.id)):
                 writes.append(write)
             else:
                 unchanged.append(release.id)
@@ -61,10 +62,10 @@ def plan_memories(view: View, request: Request, stored: Mapping[ReleaseId, Store
     return None if view.wants else Remembering(writes, unchanged, departed, summary)
 
 
-def _write(view: View, public: PublicWords, release: Release, family: Family, before: Stored | None) -> Write | None:
+def _write(view: View, names: Names, release: Release, family: Family, before: Stored | None) -> Write | None:
     earlier, why = _earlier(release, before)
     is_installed = release.state is not State.UNINSTALLED
-    memory = memory_of(view, public, _chain(release), family, earlier, is_installed)
+    memory = memory_of(view, names, _chain(release), family, earlier, is_installed)
     if as_fields(memory) == as_fields(earlier):
         return None
     memory = replace(memory, seen=view.now if is_installed else earlier.seen)

@@ -1,25 +1,15 @@
-"""Cuts a manifest's document down to what the rules read.
-
-Arguments, variables and a custom resource's fields may hold passwords. So a word from one of them is kept only where
-it is public already: as the name of a live object, or of a field manager.
-"""
+"""Cuts a manifest's document down to what the rules read."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-
 from release_gc.helm.manifests import Document
 from release_gc.model import kinds
-from release_gc.model.fields import Json, content, mapping, mappings, strings_in, text, texts, walk
+from release_gc.model.fields import Json, mapping, walk
 from release_gc.model.objects import HOOK, RESOURCE_POLICY
-from release_gc.plan.facts.programs import program_names
-from release_gc.plan.facts.specs import containers, pod_template
+from release_gc.plan.facts.specs import pod_template
 from release_gc.plan.remember.shapes import BY_KIND, INSTANCE, NAME, POD, cut_to
+from release_gc.plan.remember.words import Words
 
-_WORD = re.compile(r"[A-Za-z0-9][\w.-]*")
-_QUALIFIED = re.compile(r"(?<![\w./-])[\w.-]+/[\w.-]+(?![\w./-])")
 # The ends of the lower-cased paths at which a Pod's spec names an object, and the volume that says the same.
 _MOUNTS = {
     ("configMap", "name"): (".configmap.name", ".configmapref.name", ".configmapkeyref.name"),
@@ -28,36 +18,9 @@ _MOUNTS = {
 }
 
 
-class Words(NamedTuple):
-    """Those that stand in a document's free text, or those of them that may be kept."""
-
-    names: frozenset[str] = frozenset()  # NAME, or NAMESPACE/NAME
-    programs: frozenset[str] = frozenset()
-
-    @staticmethod
-    def joined(many: Iterable[Words]) -> Words:
-        return Words(*(frozenset().union(*sets) for sets in zip(*many)))
-
-
-def words_in(document: Document) -> Words:
+def reduced(document: Document, kept: Words) -> Json:
+    """`kept` is all that stays of its free text."""
     kind = document.ref.kind
-    if kind in kinds.WORKLOADS:
-        values = [value for each in containers(kind, document.body) for value in _free_text(each)]
-        names = (word for value in values for pattern in (_WORD, _QUALIFIED) for word in pattern.findall(value))
-        return Words(frozenset(names), frozenset(program_names(kind, document.body)))
-    return Words(frozenset(strings_in(content(document.body)))) if kind.is_custom else Words()
-
-
-def words_kept(document: Document) -> Words:
-    """Of a document that is reduced already."""
-    found = containers(document.ref.kind, document.body)
-    names = [*texts(document.body, "spec", "mentions"), *(word for each in found for word in texts(each, "args"))]
-    return Words(frozenset(names), frozenset(text(each, "image") for each in found))
-
-
-def reduced(document: Document, public: Words) -> Json:
-    kind, found = document.ref.kind, words_in(document)
-    kept = Words(found.names & public.names, found.programs & public.programs)
     body: Json = {"apiVersion": document.api_version, "kind": kind.name, "metadata": _metadata(document)}
     if kind in BY_KIND:
         body.update(cut_to(BY_KIND[kind], document.body) or {})
@@ -68,8 +31,9 @@ def reduced(document: Document, public: Words) -> Json:
         body["spec"] = {"jobTemplate": {"spec": {"template": _pod(document, kept)}}}
     elif kind in kinds.WORKLOADS:
         body["spec"] = {**mapping(body, "spec"), "template": _pod(document, kept)}
-    elif kept.names:
-        body["spec"] = {"mentions": sorted(kept.names)}
+    if kept.objects:
+        mentions = [{"kind": of.name, "namespace": where, "name": name} for of, where, name in sorted(kept.objects)]
+        body["spec"] = {**mapping(body, "spec"), "mentions": mentions}
     return body
 
 
@@ -95,15 +59,6 @@ def _pod(document: Document, kept: Words) -> Json:
     return {**pod, "spec": {**mapping(pod, "spec"), **{key: value for key, value in more.items() if value}}}
 
 
-def entry_points(document: Document) -> Words:
-    """An image and the first word of a command are no argument, so they may always be kept."""
-    bare = [
-        {"image": text(each, "image"), "command": [path for path in texts(each, "command")[:1] if NAME.fullmatch(path)]}
-        for each in (containers(document.ref.kind, document.body) if document.ref.kind in kinds.WORKLOADS else ())
-    ]
-    return Words(programs=frozenset(program_names(kinds.POD, {"spec": {"containers": bare}})))
-
-
 def _volumes(template: Json) -> list[Json]:
     named = [(path, value) for path, value in walk(template.get("spec")) if cut_to(NAME, value)]
     return [
@@ -111,9 +66,3 @@ def _volumes(template: Json) -> list[Json]:
         for (source, key), endings in _MOUNTS.items()
         for name in sorted({value for path, value in named if path.endswith(endings)})
     ]
-
-
-def _free_text(container: Json) -> Iterator[str]:
-    yield from texts(container, "command")
-    yield from texts(container, "args")
-    yield from (text(variable, "value") for variable in mappings(container, "env"))
