@@ -8,9 +8,10 @@ from dataclasses import replace
 from release_gc.kube.api import Api
 from release_gc.kube.errors import ApiError, Conflict
 from release_gc.model import kinds
-from release_gc.model.fields import Json, mapping, mappings, text
+from release_gc.model.fields import Json, mapping, mappings, text, texts
 from release_gc.model.note import NOTE, Note
-from release_gc.model.objects import HOOK, Obj, Ref
+from release_gc.model.objects import HOOK, RESOURCE_POLICY, Obj, Ref
+from release_gc.plan.upgrade.marks import HANDOVER_FINALIZER, MADE_ROOM, TEMPORARY_KEEP
 
 _SERVER_SET = (
     *("uid", "resourceVersion", "generation", "selfLink", "managedFields"),
@@ -77,6 +78,9 @@ def _without_server_fields(ref: Ref, saved: Json) -> Json:
     metadata, spec = body["metadata"], mapping(body, "spec")
     annotations = mapping(metadata, "annotations")
     _drop(metadata, *_SERVER_SET)
+    _drop(annotations, MADE_ROOM, *((TEMPORARY_KEEP, RESOURCE_POLICY) if TEMPORARY_KEEP in annotations else ()))
+    if HANDOVER_FINALIZER in texts(metadata, "finalizers"):
+        metadata["finalizers"].remove(HANDOVER_FINALIZER)
     if ref.kind == kinds.JOB and not spec.get("manualSelector"):
         _drop(spec, "selector")
         for labels in (mapping(metadata, "labels"), mapping(spec, "template", "metadata", "labels")):

@@ -32,9 +32,9 @@ class Remover:
     def __init__(self, run: Run, approval: Approval) -> None:
         self._run, self._approval = run, approval
 
-    def delete(self, plan: Plan, items: list[Item]) -> list[Deletion]:
+    def delete(self, plan: Plan, items: list[Item], policy: str = "Background") -> list[Deletion]:
         self._approval.clear(cascade_of(plan, items))
-        return delete_all(self._run, [item.obj for item in items])
+        return _delete_all(self._run, [item.obj for item in items], policy)
 
     def lift_finalizers(self, item: Item, names: tuple[str, ...]) -> bool:
         """False if the object has changed since it was judged."""
@@ -48,7 +48,7 @@ class Remover:
         return True
 
 
-def delete_all(run: Run, objects: list[Obj], policy: str = "Background") -> list[Deletion]:
+def _delete_all(run: Run, objects: list[Obj], policy: str) -> list[Deletion]:
     webhook_deadline = time.monotonic() + min(_WEBHOOK_LAG, run.timeout)
     failures: list[Obj] = []
 

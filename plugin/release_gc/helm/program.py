@@ -54,8 +54,9 @@ class Helm:
         limit: float = float("inf"),
         stdin: str = "",
         tick: Callable[[], None] = lambda: None,
+        inherits: tuple[int, ...] = (),
     ) -> HelmResult:
-        """Call `tick` now and then while Helm works, and end Helm after `limit` seconds."""
+        """Call `tick` now and then while Helm works, and end Helm after `limit` seconds. It `inherits` files."""
         self._log(f"helm {arguments[0]}")  # the other arguments may hold passwords
         started = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="release-gc-") as folder, tempfile.TemporaryFile() as feed:
@@ -66,6 +67,7 @@ class Helm:
                     [self._path, *arguments],
                     env=self._environment(folder, driver),
                     stdin=feed,
+                    pass_fds=inherits,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     encoding="utf-8",

@@ -79,10 +79,24 @@ def _read(record: Obj, name: str, number: int, body: Json, reader: ManifestReade
 
 def as_uninstalled(kind: Kind, body: Json, now: float) -> Json:
     """The record as `helm uninstall --keep-history` would leave it."""
+    return _with_info(
+        kind, body, status="uninstalled", deleted=format_time(now), description="Uninstalled by release-gc"
+    )
+
+
+def as_failed(kind: Kind, body: Json) -> Json:
+    return _with_info(kind, body, status="failed", description="Helm was killed; marked as failed by release-gc")
+
+
+def was_applied_server_side(kind: Kind, body: Json) -> bool:
+    return text(_decode(kind, body, Budget()), "apply_method") == "ssa"
+
+
+def _with_info(kind: Kind, body: Json, **info: str) -> Json:
     fields = _decode(kind, body, Budget())
-    fields["info"].update(status="uninstalled", deleted=format_time(now), description="Uninstalled by release-gc")
+    fields["info"].update(info)
     encoded = base64.b64encode(gzip.compress(json.dumps(fields).encode()))
-    labels = {**body["metadata"].get("labels", {}), "status": "uninstalled"}
+    labels = {**body["metadata"].get("labels", {}), "status": info["status"]}
     data = (base64.b64encode(encoded) if kind == SECRET else encoded).decode()
     return {**body, "metadata": {**body["metadata"], "labels": labels}, "data": {**body["data"], "release": data}}
 

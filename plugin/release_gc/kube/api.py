@@ -89,11 +89,11 @@ class Api:
         path = f"{self._path(ref, text(body, 'apiVersion'))}?fieldManager={manager}&force=true"
         return self.client.request("PATCH", path, body, content_type="application/apply-patch+yaml")
 
-    def patch_metadata(self, ref: Ref, uid: str, changes: Json) -> Json:
+    def patch_metadata(self, ref: Ref, uid: str, changes: Json, manager: str = FIELD_MANAGER) -> Json:
         """A merge patch. The server refuses it for another UID, or for a stale resourceVersion among the changes."""
         return self.client.request(
             "PATCH",
-            f"{self._path(ref)}?fieldManager={FIELD_MANAGER}",
+            f"{self._path(ref)}?fieldManager={manager}",
             {"metadata": {"uid": uid, **changes}},
             content_type="application/merge-patch+json",
         )

@@ -1,1 +1,1 @@
-"""--upgrade and --apply, apart from the collector."""
+"""Carries out an upgrade: what is done before Helm, after it, and if it fails."""

@@ -36,8 +36,8 @@ def read_companions(paths: Sequence[str]) -> list[Document]:
 
 
 class Companions:
-    def __init__(self, run: Run, journal: Journal, release: ReleaseId, documents: list[Document]) -> None:
-        self._run, self._api, self._journal, self._release = run, run.api, journal, release
+    def __init__(self, run: Run, release: ReleaseId, documents: list[Document]) -> None:
+        self._run, self._api, self.journal, self._release = run, run.api, Journal(run), release
         self.documents = documents
         self._deferred = documents
         self._excuses: dict[Document, str] = {}
@@ -47,6 +47,10 @@ class Companions:
         for document in self.documents:
             with suppress(UnknownKind):
                 self._refuse_if_taken(self._api.read_metadata(self._place(document)))
+        return self.changes
+
+    @property
+    def changes(self) -> list[Change]:
         return list(self._changes.values())
 
     def apply_before_helm(self) -> None:
@@ -87,7 +91,7 @@ class Companions:
         try:
             before = self._api.read(ref, document.api_version)
             self._refuse_if_taken(Obj.of(ref.kind, before["metadata"]) if before else None)
-            self._journal.remember(ref, before)
+            self.journal.remember(ref, before)
             live = Obj.of(ref.kind, self._api.apply(ref, _to_apply(document, ref))["metadata"])
             write_note(self._api, live, Note(self._release, live.uid, rule=COMPANION))
         except UnknownKind as error:

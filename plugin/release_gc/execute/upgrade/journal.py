@@ -1,29 +1,25 @@
-"""Changes made around an upgrade, remembered so that they can be put back if Helm fails."""
+"""Objects as they were before an upgrade changed them, so that they can be put back if Helm fails."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container
 from functools import partial
 
 from release_gc.execute.recreate import recreate, restore_authorship
 from release_gc.execute.run import Run
 from release_gc.execute.upgrade.conflicts import retry_on_conflict
 from release_gc.kube.api import FIELD_MANAGER
-from release_gc.kube.errors import ApiError, NotFound
-from release_gc.model import kinds
+from release_gc.kube.errors import ApiError
 from release_gc.model.fields import Json, mappings, text
-from release_gc.model.objects import RESOURCE_POLICY, Obj, Ref
-
-_CONTAINERS = (kinds.NAMESPACE, kinds.CRD, *kinds.STORED_DATA)
-# Tells our temporary keep from the user's own, should a killed run leave it behind.
-SHIELD = "release-gc/shield"
+from release_gc.model.kinds import Kind
+from release_gc.model.objects import Obj, Ref
 
 
 class Journal:
     def __init__(self, run: Run) -> None:
         self._run, self._api = run, run.api
         self._before: dict[Ref, Json | None] = {}
-        self._shielded: dict[Ref, str] = {}
+        self._untouched: set[Ref] = set()
 
     def remember(self, ref: Ref, live: Json | None) -> None:
         """Call before the first change; None for an object that is about to be created."""
@@ -31,55 +27,35 @@ class Journal:
             self._run.backup.add([live] if live else [])
             self._before[ref] = live
 
-    def shield(self, obj: Obj) -> None:
-        """In an upgrade Helm spares a dropped object whose live state says keep."""
-        if not is_kept(obj):
-            self._shielded[obj.ref] = obj.uid
-            self._api.patch_metadata(obj.ref, obj.uid, {"annotations": {RESOURCE_POLICY: "keep", SHIELD: "true"}})
+    def watch(self, ref: Ref) -> None:
+        """Remember an object that we do not rewrite. It is put back only if it has gone, or changed hands."""
+        self.remember(ref, self._api.read(ref))
+        self._untouched.add(ref)
 
-    def lift_stale_shields(self, objects: Iterable[Obj]) -> None:
-        """Those that a killed run left."""
-        self._shielded.update((obj.ref, obj.uid) for obj in objects if SHIELD in obj.annotations)
-        self.lift_shields()
-
-    def lift_shields(self) -> None:
-        for ref, uid in self._shielded.items():
+    def put_back(self, but: Container[Ref]) -> list[Obj]:
+        """Return what this run created, which only the remover can take back."""
+        created = []
+        for ref, before in (each for each in reversed(self._before.items()) if each[0] not in but):
             try:
-                live = self._api.read_metadata(ref)
-                if live and live.uid == uid and SHIELD in live.annotations:
-                    self._api.patch_metadata(ref, uid, {"annotations": {RESOURCE_POLICY: None, SHIELD: None}})
-            except NotFound:
-                continue
-            except ApiError as error:
-                self._run.fail(ref, f"its temporary {RESOURCE_POLICY} could not be removed: {error}")
-        self._shielded.clear()
-
-    def put_back(self) -> None:
-        for ref, before in reversed(self._before.items()):
-            try:
-                retry_on_conflict(partial(self._put_back, ref, before))
+                if before:
+                    retry_on_conflict(partial(self._put_back, ref, before))
+                elif (live := self._api.read_metadata(ref)) and any(m.name == FIELD_MANAGER for m in live.managers):
+                    created.append(live)
             except ApiError as error:
                 self._run.fail(ref, f"could not be put back: {error}")
-        self.lift_shields()
+        return created
 
-    def _put_back(self, ref: Ref, before: Json | None) -> None:
-        live = self._api.read_metadata(ref)
-        if before is None and live:
-            self._take_back(live)
-        elif before and live is None:
-            recreate(self._api, ref, before, mappings(before, "metadata", "ownerReferences"))
-        elif before and live and live.uid == text(before, "metadata", "uid"):
-            body = {**before, "metadata": {**before["metadata"], "resourceVersion": live.version}}
-            restore_authorship(self._api, ref, self._api.replace(ref, body), before)
+    def _put_back(self, ref: Ref, before: Json) -> None:
+        live, was = self._api.read_metadata(ref), Obj.of(ref.kind, before["metadata"])
+        owners = [each for each in mappings(before, "metadata", "ownerReferences") if self._exists(each, ref)]
+        if live is None:
+            recreate(self._api, ref, before, owners)
+        elif live.uid == was.uid and not (ref in self._untouched and live.owners == was.owners):
+            metadata = {**before["metadata"], "resourceVersion": live.version, "ownerReferences": owners}
+            restore_authorship(self._api, ref, self._api.replace(ref, {**before, "metadata": metadata}), before)
 
-    def _take_back(self, created: Obj) -> None:
-        if not any(manager.name == FIELD_MANAGER for manager in created.managers):
-            return  # someone else made it, where we could not
-        if created.kind in _CONTAINERS:
-            self._run.narrator.warn(f"{created.ref} is new, but stays: something may be in it by now")
-        else:
-            self._api.delete(created.ref, created.uid, created.version)
-
-
-def is_kept(obj: Obj) -> bool:
-    return obj.annotations.get(RESOURCE_POLICY) == "keep" and SHIELD not in obj.annotations
+    def _exists(self, owner: Json, dependent: Ref) -> bool:
+        """A reference to an owner that has gone meanwhile would have the object collected at once."""
+        ref = Ref(Kind.of(text(owner, "apiVersion"), text(owner, "kind")), "", text(owner, "name"))
+        live = self._api.read_metadata(self._api.catalog.place(ref, dependent.namespace))
+        return live is not None and live.uid == text(owner, "uid") and not live.deleted

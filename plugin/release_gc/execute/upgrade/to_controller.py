@@ -1,89 +1,92 @@
-"""An object passes from Helm to a controller: the target drops it, and adds a custom resource that names it."""
+"""Helm has spared these objects. A controller adopts each, or else gets room for its own."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict
 
 from release_gc.execute.recreate import recreate
 from release_gc.execute.run import Run
-from release_gc.execute.upgrade.conflicts import retry_on_conflict
-from release_gc.execute.upgrade.journal import is_kept
-from release_gc.execute.wait import poll, wait_until_gone
-from release_gc.helm.manifests import Document
-from release_gc.kube.errors import Conflict
-from release_gc.model.catalog import Catalog
-from release_gc.model.fields import content, walk
+from release_gc.execute.upgrade.drops import Drops
+from release_gc.execute.upgrade.keep import WITHOUT_KEEP
+from release_gc.execute.wait import poll
+from release_gc.kube.errors import ApiError, Conflict
+from release_gc.model.fields import Json
 from release_gc.model.objects import RELEASE_NAME, RELEASE_NAMESPACE, Obj, Ref
+from release_gc.plan.upgrade.marks import MADE_ROOM, TEMPORARY_KEEP, room_for
+from release_gc.plan.upgrade.steps import Succession, UpgradePlan
 
 _CONTROLLER_SECONDS = 15
 
 
-class Succession(NamedTuple):
-    obj: Obj
-    heir: Ref
-    promised: bool  # the heir names it in a field that also names its kind, so one has to exist afterwards
+class Handover:
+    def __init__(self, run: Run, drops: Drops, upgrade: UpgradePlan) -> None:
+        self._run, self._api, self._drops, self._upgrade = run, run.api, drops, upgrade
+        self._seconds = min(run.timeout, _CONTROLLER_SECONDS)
+        self.results: dict[Ref, str] = {}
 
+    def carry_out(self) -> None:
+        successions = self._upgrade.successions
+        poll(self._run, self._unadopted, self._seconds)
+        saved = {each.obj.ref: self._api.read(each.obj.ref) for each in successions}
+        in_the_way = [each for each in successions if self._is_in_the_way(each, saved[each.obj.ref])]
+        promised = [each for each in in_the_way if each.promised]
+        self._tell_heirs(promised)
+        try:
+            self._drops.follow(self._drops.delete([each.obj for each in in_the_way]))
+            poll(self._run, self._absent, self._seconds)
+        finally:  # also after Ctrl-C
+            for each in successions:
+                self.results[each.obj.ref] = self._settle(each, saved[each.obj.ref])
 
-def find_successions(catalog: Catalog, added: dict[Ref, Document], dropped: list[Obj]) -> Iterator[Succession]:
-    resources = {ref: document for ref, document in sorted(added.items()) if ref.kind.is_custom}
-    for obj in (obj for obj in dropped if not is_kept(obj)):
-        words = (obj.kind.name.lower(), *(name for name in catalog.resources[obj.kind].short_names if len(name) > 2))
-        found = []
-        for ref, document in resources.items():
-            paths = [path for path, value in walk(content(document.body)) if value == obj.name]
-            if ref.namespace in ("", obj.namespace) and (paths or ref.name == obj.name):
-                found.append(Succession(obj, ref, any(word in path for word in words for path in paths)))
-        yield from sorted(found, key=lambda each: not each.promised)[:1]
-
-
-def complete(run: Run, successions: list[Succession]) -> dict[Ref, str]:
-    """Helm has spared the objects. Let the controller adopt each, or else make room for the controller's own."""
-    seconds = min(run.timeout, _CONTROLLER_SECONDS)
-
-    def unadopted() -> str:
-        for obj in (each.obj for each in successions):
-            live = run.api.read_metadata(obj.ref)
-            if live and live.uid == obj.uid and live.owners == obj.owners:
-                return f"a controller to adopt {obj.ref}"
+    def _unadopted(self) -> str:
+        for each in self._upgrade.successions:
+            live = self._api.read_metadata(each.obj.ref)
+            if live and live.uid == each.obj.uid and not each.is_adopted(live):
+                return f"a controller to adopt {live.ref}"
         return ""
 
-    def settle(succession: Succession) -> str:
-        try:  # the controller may come at the last moment
-            return retry_on_conflict(lambda: _settle(run, succession, seconds))
-        except Conflict:
-            run.fail(succession.obj.ref, "the upgrade dropped it, but something keeps writing to it")
-            return "failed"
+    def _is_in_the_way(self, succession: Succession, body: Json | None) -> bool:
+        live = Obj.of(succession.obj.kind, body["metadata"]) if body else None
+        unadopted = live is not None and live.uid == succession.obj.uid and not succession.is_adopted(live)
+        return unadopted and succession.obj in self._upgrade.drops
 
-    poll(run, unadopted, seconds)
-    return {each.obj.ref: settle(each) for each in successions}
+    def _tell_heirs(self, promised: list[Succession]) -> None:
+        """Should the run die while the room is empty, the next one learns here what to put back."""
+        rooms = defaultdict(list)
+        for each in promised:
+            rooms[each.heir].append(room_for(each.obj.ref))
+        for ref, names in rooms.items():
+            heir = self._api.read_metadata(ref)
+            if heir is None:
+                raise ApiError(f"{ref} does not exist after the upgrade, so no room is made for its controller")
+            self._api.patch_metadata(ref, heir.uid, {"annotations": {MADE_ROOM: " ".join(names)}})
 
+    def _absent(self) -> str:
+        promised = (each.obj.ref for each in self._upgrade.successions if each.promised)
+        return next((f"a controller to make {ref}" for ref in promised if not self._api.read_metadata(ref)), "")
 
-def _settle(run: Run, succession: Succession, seconds: float) -> str:
-    api, obj = run.api, succession.obj
-
-    def comes_back() -> bool:
-        return poll(run, lambda: "" if api.read_metadata(obj.ref) else f"a controller to make {obj.ref}", seconds)
-
-    saved = api.read(obj.ref)
-    live = Obj.of(obj.kind, saved["metadata"]) if saved else None
-    if live is None and succession.promised and not comes_back():  # its controller wiped our keep before Helm saw it
-        run.fail(obj.ref, f"it went during the upgrade, and no controller has made it again for {succession.heir}")
-        return "failed"
-    if live is None or saved is None or live.uid != obj.uid:
-        return "replaced"
-    if live.owners != obj.owners:
-        if live.marked_by_helm:
-            api.patch_metadata(obj.ref, obj.uid, {"annotations": {RELEASE_NAME: None, RELEASE_NAMESPACE: None}})
+    def _settle(self, succession: Succession, saved: Json | None) -> str:
+        obj, live = succession.obj, self._api.read_metadata(succession.obj.ref)
+        if live is None:
+            return self._put_back(succession, saved) if succession.promised else "removed"
+        if live.uid != obj.uid:
+            return "replaced"
+        self._drops.leave([obj])
+        if not succession.is_adopted(live):
+            return "failed" if live.deleted else "kept"
+        marks = dict.fromkeys((RELEASE_NAME, RELEASE_NAMESPACE) if live.marked_by_helm else ())
+        if annotations := {**marks, **(WITHOUT_KEEP if TEMPORARY_KEEP in live.annotations else {})}:
+            self._api.patch_metadata(obj.ref, obj.uid, {"annotations": annotations})
         return "adopted"
-    api.delete(obj.ref, obj.uid, live.version)
-    if wait_until_gone(run, [obj], run.timeout):
-        run.fail(obj.ref, "the upgrade dropped it, but it has not gone")
-        return "failed"
-    if not succession.promised:
-        return "removed"
-    if comes_back():
-        return "replaced"
-    recreate(api, obj.ref, saved, [])
-    run.narrator.warn(f"no controller took {obj.ref} over for {succession.heir}, so it was put back as it was")
-    return "put back"
+
+    def _put_back(self, succession: Succession, saved: Json | None) -> str:
+        ref, heir = succession.obj.ref, succession.heir
+        if saved is None:  # its controller wiped our keep before Helm saw it
+            self._run.fail(ref, f"it went during the upgrade, and no controller has made it again for {heir}")
+            return "failed"
+        try:
+            recreate(self._api, ref, saved, [])
+        except Conflict:  # the controller came at the last moment
+            return "replaced"
+        self._run.narrator.warn(f"no controller took {ref} over for {heir}, so it was put back as it was")
+        return "put back"

@@ -1,202 +1,173 @@
-"""An upgrade from plan to end: what is done before Helm, after it, and if it fails."""
+"""An approved upgrade from start to end. Each step leaves marks from which the next run can go on."""
 
 from __future__ import annotations
 
 import time
 
+from release_gc.execute.approval import Approval
 from release_gc.execute.run import Run
-from release_gc.execute.upgrade import old_owners, to_controller, to_helm
+from release_gc.execute.standing import newest_revision, note_standing
+from release_gc.execute.upgrade import to_helm
 from release_gc.execute.upgrade.companions import Companions
-from release_gc.execute.upgrade.journal import Journal, is_kept
-from release_gc.execute.upgrade.target import render
-from release_gc.helm.manifests import Document
-from release_gc.helm.program import Helm, HelmResult
-from release_gc.helm.records import DRIVERS
-from release_gc.helm.release import Release, Role, State
+from release_gc.execute.upgrade.drops import Drops
+from release_gc.execute.upgrade.helm_call import HelmCall
+from release_gc.execute.upgrade.journal import Journal
+from release_gc.execute.upgrade.keep import keep_for_now, remove_marks
+from release_gc.execute.upgrade.retire import Retirement, old_owners
+from release_gc.execute.upgrade.to_controller import Handover
+from release_gc.execute.wait import remaining
+from release_gc.helm.given_values import without_credentials
 from release_gc.model.errors import Refusal
-from release_gc.model.objects import Obj, Ref, ReleaseId
-from release_gc.model.outcome import Change
+from release_gc.model.objects import Obj, Ref
 from release_gc.model.wording import without_secrets
-from release_gc.plan.request import Request
+from release_gc.plan.upgrade import marks
+from release_gc.plan.upgrade.changes import HAND_OVER, KEEP, PUT_BACK, REMOVE, REPLACE, TAKE_OVER
 from release_gc.survey.surveyor import Surveyor
 
 
 class Upgrade:
     def __init__(
-        self,
-        run: Run,
-        helm: Helm,
-        surveyor: Surveyor,
-        release_id: ReleaseId,
-        companions: list[Document],
-        chart: str,
-        helm_args: tuple[str, ...],
+        self, run: Run, surveyor: Surveyor, approval: Approval, helm: HelmCall, companions: Companions
     ) -> None:
-        """Renders the target and reads the cluster, and changes nothing."""
-        self._run, self._helm, self._surveyor, self._id = run, helm, surveyor, release_id
-        self._chart, self._helm_args = chart, helm_args
-        self._journal = Journal(run)
-        self._companions = Companions(run, self._journal, release_id, companions)
-        self._request = Request(release_id.namespace, (release_id,))
-        view = surveyor.begin(self._request)
-        self.release = _upgradable(view.history.releases.get(release_id))
-        self._driver = DRIVERS[self.release.records[0].kind] if self.release else ""
-        self._target = render(run, helm, chart, helm_args, release_id, self.release, self._driver)
-        declared = self._declared_now()
-        self._dropped = self._find_dropped([ref for ref in declared if ref not in self._target])
-        self._takeovers = to_helm.find_takeovers(view, self._target, self._dropped)
-        self._orphans = to_helm.siblings(view, self._takeovers)
-        added = {ref: document for ref, document in self._target.items() if ref not in declared}
-        free = [obj for obj in self._dropped if obj.uid not in {each.owner.uid for each in self._takeovers}]
-        self._successions = list(to_controller.find_successions(view.catalog, added, free))
-        self._changes: dict[Ref | None, Change] = {}
-
-    def plan(self) -> list[Change]:
-        verb = "upgrade" if self.release and self.release.state is State.INSTALLED else "install"
-        changes = [
-            Change(verb, None, f"helm {verb}s {self._id} from {self._chart}"),
-            *(Change("remove", obj.ref, "the new chart drops it") for obj in self._dropped if not is_kept(obj)),
-            *(Change("remove", obj.ref, "its owner is dropped") for obj in self._orphans),
-            *(Change("take over", t.obj.ref, f"from {t.owner.ref}; it keeps its UID") for t in self._takeovers),
-            *(Change("hand over", s.obj.ref, f"kept for the controller of {s.heir}") for s in self._successions),
-        ]
-        self._changes = {change.ref: change for change in changes}
-        return [*self._changes.values(), *self._companions.plan()]
+        self._run, self._approval, self._helm, self._companions = run, approval, helm, companions
+        self._plan, self._release = helm.upgrade, helm.upgrade.release
+        self._journal: Journal = companions.journal
+        self._drops = Drops(run, surveyor, approval, self._plan)
+        self._handover = Handover(run, self._drops, self._plan)
+        self._marked: list[Ref] = []  # by this run
+        self._adopted: set[Ref] = set()  # although Helm failed
+        self._helm_was_called = self._helm_succeeded = False
+        self._first_revision = self._last_revision = self._plan.stored.revisions[-1].number if self._plan.stored else 0
 
     def carry_out(self) -> None:
-        if self._surveyor.records_changed(self._request, only=self._id):
-            raise Refusal(f"release {self._id} has changed since the plan; nothing was done, so run the upgrade again")
-        affected = [*self._dropped, *self._orphans, *(each.obj for each in self._takeovers)]
-        self._run.backup.add(self._surveyor.read_whole(affected))
+        self._approval.clear(self._plan.plan.removals)
+        outcome, finished, interrupted = self._run.outcome, False, False
+        outcome.standing["marks"] = "Objects may still bear release-gc's temporary marks, which the next run reads."
+        try:
+            self._upgrade_or_put_back()
+            self._after_helm()
+            finished = True
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
+        finally:
+            self._report(finished, interrupted)
+
+    def _upgrade_or_put_back(self) -> None:
         try:
             self._before_helm()
-            self._upgrade()
+            self._call_helm()
         except BaseException:
-            self._journal.put_back()
-            for change in self._run.outcome.changes:
-                change.result = "failed" if change.result == "failed" or not change.ref else "skipped"
+            number, status = newest_revision(self._run.api, self._release) if self._helm_was_called else (0, "")
+            # Helm may have finished all the same, and then the only way is forward. Its rollback is one revision later.
+            self._helm_succeeded = (number, status) == (self._last_revision + 1, "deployed")
+            if not self._helm_succeeded:
+                self._put_back(status if number > self._first_revision else "")
             raise
-        self._after_helm()
-
-    def _declared_now(self) -> list[Ref]:
-        """Helm compares the target with the last deployed revision."""
-        entries = self.release.current[0].entries if self.release and self.release.current else []
-        place = self._run.api.catalog.place
-        return [place(entry.document.ref, self._id.namespace) for entry in entries if entry.role is Role.MANIFEST]
-
-    def _find_dropped(self, refs: list[Ref]) -> list[Obj]:
-        view = self._surveyor.view
-        for namespace in {self._id.namespace, *(ref.namespace for ref in refs)}:  # its own, for what a killed run left
-            view.want_all_kinds(namespace)
-        self._surveyor.fetch_wants(self._request)
-        for ref in (*refs, *(ref for ref in self._target if ref.namespace in {each.namespace for each in refs})):
-            if gap := view.gap(ref.kind, ref.namespace):
-                raise Refusal(f"cannot tell whether {ref} changes hands: {gap.why}; nothing was changed")
-        dropped = [obj for ref in refs if (obj := view.by_ref.get(ref)) and not obj.deleted]
-        for obj in dropped:
-            if obj.marks not in (None, self._id) and not is_kept(obj):
-                raise Refusal(
-                    f"Helm would delete {obj.ref}, which is now release {obj.marks}'s; "
-                    "annotate it with helm.sh/resource-policy=keep first"
-                )
-        return dropped
+        self._helm_succeeded = True
 
     def _before_helm(self) -> None:
-        view = self._surveyor.view
-        old_owners.lift_stale_pins(self._run.api, view, self._id, self._declared_now())
-        self._journal.lift_stale_shields(obj for obj in view.by_uid.values() if obj.marks == self._id)
+        api, plan = self._run.api, self._plan
+        for ref, document in plan.lost:
+            to_helm.create_from_chart(api, ref, document, self._release)
         self._companions.apply_before_helm()
-        for succession in self._successions:  # a rollback deletes the heir, and with it what the heir has adopted
-            self._journal.remember(succession.obj.ref, self._run.api.read(succession.obj.ref))
-            self._journal.shield(succession.obj)
-        for takeover in self._takeovers:
-            self._journal.shield(takeover.owner)
-            self._journal.remember(takeover.obj.ref, self._run.api.read(takeover.obj.ref))
+        for succession in plan.successions:  # a rollback deletes the heir, and with it what the heir has adopted
+            self._journal.watch(succession.obj.ref)
+        for obj in plan.spared:
+            self._keep(obj, marks.TO_STAY)
+        for obj in (*old_owners(plan), *(each.obj for each in plan.successions if each.obj in plan.drops)):
+            self._keep(obj, marks.TO_GO)
+        for obj in plan.taken:
+            self._journal.remember(obj.ref, api.read(obj.ref))
+        for adoption in plan.adoptions:
+            to_helm.adopt(api, adoption, self._release)
         self._take_over()
 
-    def _take_over(self) -> None:
-        for takeover in self._takeovers:
-            to_helm.hand_to_helm(self._run.api, takeover, self._id)
-            if not takeover.document.is_kept:  # or the rollback of a failed upgrade would delete it
-                self._journal.shield(takeover.obj._replace(annotations={}))
+    def _keep(self, obj: Obj, purpose: str) -> None:
+        if marks.TEMPORARY_KEEP not in obj.annotations:  # an earlier run's mark has to outlast our failure
+            self._marked.append(obj.ref)
+        keep_for_now(self._run.api, obj, purpose)
 
-    def _upgrade(self) -> None:
-        if self._takeovers:
+    def _take_over(self) -> None:
+        for takeover in self._plan.takeovers:
+            to_helm.hand_to_helm(self._run.api, takeover, self._release)
+
+    def _call_helm(self) -> None:
+        if self._plan.takeovers:
             time.sleep(to_helm.CONTROLLER_REACTION)
         contested = self._is_contested()
-        result = self._call_helm(force=contested)
+        self._helm_was_called = True
+        meanwhile = self._companions.apply_deferred  # a Pod that Helm waits for may need one in the new namespace
+        result = self._helm.call(contested, meanwhile)
         if not result.ok and not contested and self._is_contested():  # its controller was slower than our look
+            self._last_revision = newest_revision(self._run.api, self._release)[0]
             self._take_over()
-            result = self._call_helm(force=True)
+            result = self._helm.call(True, meanwhile)
         if not result.ok:
-            self._finish_rollback(result)
-            documents = (*self._target.values(), *self._companions.documents)
-            secrets = [each.body for each in documents if each.ref.kind.name == "Secret"]
-            complaint = without_secrets(result.complaint, [*secrets, *self._run.backup.objects])
-            raise Refusal(f"helm upgrade failed: {complaint}; what release-gc changed for it is put back")
-
-    def _finish_rollback(self, failure: HelmResult) -> None:
-        """Helm 3's rollback stops at an object that we made it spare. A second one expects it, and gets through."""
-        spared = (*(each.owner for each in self._takeovers), *(each.obj for each in self._successions))
-        is_our_doing = any(f'no {obj.kind.name} with the name "{obj.name}" found' in failure.errors for obj in spared)
-        if not (self.release and is_our_doing and "rolling back" in failure.errors):
-            return
-        revision = str(self.release.current[0].number)
-        result = self._helm.run(
-            ["rollback", "--namespace", self._id.namespace, "--", self._id.name, revision],
-            driver=self._driver,
-            tick=lambda: self._run.narrator.progress(f"waiting for helm rollback {self._id.name}"),
-        )
-        if result.ok:
-            self._run.narrator.warn(
-                f"Helm's own rollback stopped early, so {self._id} was rolled back to revision {revision} again; "
-                f"what only the failed revision made is left for: {self._run.command} {self._id}"
-            )
-        else:
-            self._run.fail(f"release {self._id}", f"could not be rolled back: {result.complaint}")
+            self._helm.finish_rollback(result)
+            target = self._plan.request.target
+            documents = (*target.documents.values(), *target.hooks) if target else ()
+            bodies = [*(each.body for each in documents if each.ref.kind.name == "Secret"), *self._run.backup.objects]
+            raise Refusal(f"helm upgrade failed: {without_secrets(without_credentials(result.complaint), bodies)}")
 
     def _is_contested(self) -> bool:
-        return any(to_helm.was_taken_back(self._run.api.read_metadata(each.obj.ref)) for each in self._takeovers)
+        return any(to_helm.was_taken_back(self._run.api.read_metadata(each.obj.ref)) for each in self._plan.takeovers)
 
-    def _declares_a_strangers_object(self) -> bool:
-        """Helm has to refuse such an object, and its flags cannot single out ours."""
-        api = self._run.api
-        known = {*self._declared_now(), *(each.obj.ref for each in self._takeovers)}
-        added = (ref for ref in self._target if ref not in known and ref.kind in api.catalog.resources)
-        return any(obj and obj.marks != self._id for obj in map(api.read_metadata, added))
-
-    def _call_helm(self, force: bool) -> HelmResult:
-        options = [] if self.release and self.release.state is State.INSTALLED else ["--install"]
-        if self._takeovers and self._helm.version >= (3, 17) and not self._declares_a_strangers_object():
-            options.append("--take-ownership")  # the old owner's controller may wipe Helm's marks again
-        if force and self._helm.version >= (4, 0):
-            self._run.narrator.warn("the old owner's controller keeps writing, so Helm is given --force-conflicts")
-            options.append("--force-conflicts")
-
-        def meanwhile() -> None:
-            self._run.narrator.progress(f"waiting for helm upgrade {self._id.name}")
-            self._companions.apply_deferred()  # a Pod that Helm waits for may need one in the new namespace
-
-        arguments = [self._id.name, self._chart, "--namespace", self._id.namespace, *options, *self._helm_args]
-        return self._helm.run(["upgrade", *arguments], driver=self._driver, tick=meanwhile)
+    def _put_back(self, status: str) -> None:
+        """`status` is that of the newest revision, if Helm has written one."""
+        failures = len(self._run.outcome.failures)
+        # A failed revision declares the leftovers that it took, and Helm would never mark them again.
+        self._adopted = {each.obj.ref for each in self._plan.adoptions if status == "failed"}
+        created = self._journal.put_back(but=self._adopted)
+        if not status or status == "deployed":  # Helm did nothing, or has rolled back
+            self._run.outcome.undo_first = ""
+        # The marks are all that protects a detached object, and all that recalls a drop once Helm has passed it.
+        is_pending = status.startswith("pending-")
+        if len(self._run.outcome.failures) == failures and not is_pending:
+            remove_marks(self._run, self._marked)
+        try:
+            self._drops.take_back(created)
+        except Refusal as refusal:
+            self._run.fail("--apply", f"its new objects could not be taken back: {refusal}")
+        if len(self._run.outcome.failures) == failures and not (is_pending and self._marked):
+            but = ", but the leftovers that the failed revision took are the release's now" if self._adopted else ""
+            self._run.outcome.standing["marks"] = f"What release-gc changed for the upgrade is put back{but}."
 
     def _after_helm(self) -> None:
-        for change in self._changes.values():
-            change.result = "done"
-        try:
-            old_owners.retire(self._run, self._takeovers, self._orphans, self._id)
-        finally:  # not before: an owner's webhook may refuse the edit
-            self._journal.lift_shields()
-        for ref, result in to_controller.complete(self._run, self._successions).items():
-            self._changes[ref].result = result
+        run, plan, drops = self._run, self._plan, self._drops
+        failures = len(run.outcome.failures)
+        special = {obj.uid for obj in (*old_owners(plan), *(each.obj for each in plan.successions))} | plan.renewed
+        Retirement(run, drops, plan).carry_out()
+        self._handover.carry_out()
+        # What an earlier run made Helm spare, and what Helm 3 failed to delete, which it only logs.
+        left = remaining(run.api, [obj for obj in plan.drops if obj.uid not in special])
+        drops.delete([obj for obj in left if not obj.deleted])
+        drops.follow([item for item in plan.plan.removals if item.obj.uid not in plan.renewed])
+        for obj in (obj for obj in plan.spared if obj.uid not in special and not obj.deleted):
+            if not remaining(run.api, [obj]):
+                run.fail(obj.ref, "it was to be kept, but it went during the upgrade; the backup has it")
+        if len(run.outcome.failures) == failures:
+            heirs = (each.heir for each in plan.successions)
+            remove_marks(run, [*self._marked, *(obj.ref for obj in (*plan.marked, *plan.taken)), *heirs])
+        if len(run.outcome.failures) == failures:
+            del run.outcome.standing["marks"]
         self._companions.apply_after_helm()
 
-
-def _upgradable(release: Release | None) -> Release | None:
-    for record, why in release.flaws() if release else ():
-        raise Refusal(f"{record.ref}: {why}; nothing was changed")
-    if release and release.state is State.IN_PROGRESS:
-        raise Refusal(f"release {release.id} is {release.status}; wait, roll it back, or end it with --uninstall")
-    if release and not release.is_stored_at_home:
-        raise Refusal(f"release {release.id} is stored where the helm program would not find it; use what installed it")
-    return release
+    def _report(self, finished: bool, interrupted: bool) -> None:
+        run, results = self._run, self._drops.results
+        results.settle(hurried=interrupted)
+        if run.outcome.failures or not finished:
+            note_standing(run, [self._release], interrupted)
+        by_ref = {item.obj.ref: results.by_uid.get(uid) for uid, item in self._approval.items.items()}
+        done = "done" if self._helm_succeeded else "skipped"
+        for change in run.outcome.changes:
+            if change.ref is None:
+                change.result = done if self._helm_succeeded or not self._helm_was_called else "failed"
+            elif change.action in (REMOVE, REPLACE):
+                change.result = "done" if by_ref.get(change.ref) == "removed" else by_ref.get(change.ref) or done
+            elif change.action == HAND_OVER:
+                change.result = self._handover.results.get(change.ref, "skipped")
+            elif change.action in (TAKE_OVER, PUT_BACK):
+                change.result = "done" if change.ref in self._adopted else done
+            elif change.action != KEEP and not self._helm_succeeded and change.result != "failed":
+                change.result = "skipped"

@@ -13,6 +13,7 @@ from release_gc.plan.facts.life import life_of
 from release_gc.plan.facts.profile import current_profile
 from release_gc.plan.findings import Candidate, Hold
 from release_gc.plan.planning import Planning, once_per_pass
+from release_gc.plan.upgrade.marks import ORPHANED
 
 
 def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
@@ -26,7 +27,8 @@ def check(planning: Planning, candidate: Candidate) -> Iterator[Hold]:
     if obj.marks and obj.marks not in ours and not planning.is_ending(obj.marks):
         yield Hold(hold_rules.OTHER_RELEASE, f"it is marked as release {obj.marks}'s")
     note = Note.on(obj)
-    if note and _is_installed(planning, note.release) and not candidate.in_manifest:
+    is_dropped = candidate.in_manifest or (note and note.detail == ORPHANED and note.release in ours)
+    if note and _is_installed(planning, note.release) and not is_dropped:
         yield Hold(hold_rules.OTHER_RELEASE, f"it is noted as installed release {note.release}'s")
     if (unreadable := _unreadable(planning).get(obj.namespace)) and not candidate.is_history:
         yield Hold(hold_rules.OTHER_RELEASE, f"release {unreadable} has no readable record, and may declare it")
