@@ -1,13 +1,26 @@
 import gc
 import os
 import signal
+import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from release_gc.commands import context
+from release_gc.execute import standing
 from release_gc.kube import parallel
 from tests.unit.executing.stage import Stage
+
+
+class InTurn:
+    """In place of a thread, so that requests come in one order."""
+
+    def __init__(self, target, daemon):
+        self.start = target
+
+    def join(self, timeout=None):
+        pass
 
 
 @pytest.fixture
@@ -20,7 +33,8 @@ def stage(tmp_path, monkeypatch):
     monkeypatch.setattr(context, "Client", lambda *_: stage.server)
     monkeypatch.setattr(context, "find_helm", lambda: "helm")
     monkeypatch.setattr(context, "Helm", lambda *_: stage.helm)
-    monkeypatch.setattr(parallel, "CONNECTIONS", 1)  # so that requests come in one order
+    for module in (parallel, standing):
+        monkeypatch.setattr(module, "threading", SimpleNamespace(Thread=InTurn, Lock=threading.Lock))
     monkeypatch.setattr(time, "sleep", lambda seconds: stage.server.sleep(seconds))
     monkeypatch.setattr(time, "monotonic", lambda: stage.server.clock)
     monkeypatch.setattr(os, "fsync", lambda _: None)
