@@ -180,7 +180,7 @@ def test_a_strangers_object_that_takes_the_name_meanwhile_is_not_overwritten(sce
 
 
 @pytest.mark.one_helm
-def test_an_owner_that_may_only_lose_finalizers_once_it_is_shielded_still_goes(scene):
+def test_an_owner_that_may_only_lose_finalizers_once_it_is_marked_still_goes(scene):
     """An operator's webhook may refuse every other edit of a resource whose autoscaler is no longer its own."""
     name, api_version = scene.unique("frozen"), "admissionregistration.k8s.io/v1"
     rule = {"apiGroups": [scene.group], "apiVersions": ["*"], "resources": ["*"], "operations": ["UPDATE"]}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from release_gc.execute.remover import Remover
 from release_gc.execute.results import Results
 from release_gc.execute.run import Run
-from release_gc.execute.wait import wait_until_gone
+from release_gc.execute.wait import remaining, wait_until_gone
 from release_gc.kube.errors import ApiError
 from release_gc.model.objects import Obj, ReleaseId
 from release_gc.model.plan import Item, Plan, Stuck
@@ -39,7 +39,7 @@ class Follower:
         while left:
             seconds = deadline - time.monotonic()
             found = wait_until_gone(run, left, min(seconds, pause) if self.may_lift_finalizers else seconds)
-            results.update(dict.fromkeys({obj.uid for obj in left} - {obj.uid for obj in found}, "removed"))
+            self._strike_off(left, found)
             adopted = {o.uid for o in found if not o.deleted and set(o.owners) != set(by_uid[o.uid].obj.owners)}
             results.update(dict.fromkeys(adopted, "skipped"))
             left = [obj for obj in found if obj.uid not in adopted]
@@ -51,9 +51,14 @@ class Follower:
             if sum(self._free(item, item.stuck, plan.now, overdue) for item in judged if item.goes and item.stuck):
                 deadline, pause = time.monotonic() + run.timeout, 1
             elif overdue:
-                self._report_stuck(plan, left, by_uid)
+                # The look may have found the way to read a kind whose conversion webhook has just died.
+                self._report_stuck(plan, self._strike_off(left, remaining(run.api, left)), by_uid)
                 return
             pause = min(pause * 2, _LONGEST_PAUSE)
+
+    def _strike_off(self, followed: list[Obj], found: list[Obj]) -> list[Obj]:
+        self.results.by_uid.update(dict.fromkeys({obj.uid for obj in followed} - {obj.uid for obj in found}, "removed"))
+        return found
 
     def _free(self, item: Item, stuck: Stuck, now: float, overdue: bool) -> bool:
         patience = self.run.timeout if stuck.may_be_finalized else min(self.run.timeout, _UNSEEN_CONTROLLER)

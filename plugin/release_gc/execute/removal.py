@@ -127,8 +127,14 @@ class Removal:
         if self._to_uninstall.get(release.id) != release.newest_record:  # only the installation that was shown, once
             self._run.fail(f"release {release.id}", "it was installed or upgraded meanwhile, and is left alone")
             return False
-        self._run.outcome.failures += [problem for _, problem in plan.obstacles]
-        return not plan.obstacles
+        # Without Helm the one obstacle is that nothing would go, which this run's own removals would soon bring about.
+        judged = plan if self._calls_helm(release) else self._first
+        obstacles = [problem for whose, problem in judged.obstacles if whose == release.id]
+        self._run.outcome.failures += obstacles
+        return not obstacles
+
+    def _calls_helm(self, release: ReleaseSummary) -> bool:
+        return self._helm is not None and self._surveyor.view.history.releases[release.id].is_stored_at_home
 
     def _next_batch(self, plan: Plan, uninstalling: ReleaseSummary | None, shares: bool) -> list[Item]:
         handled = self._results.by_uid.keys() | {item.obj.uid for item in self._deleted_by_helm}
