@@ -1,9 +1,26 @@
-"""What is turned off. Guards and doubts come from their lists in the source."""
+"""What is turned off, and which tests have to notice."""
 
-from tests.mutation.mutation import leaving_out_each
+from tests.mutation.checks import evidence, execute, facts, verdicts
+from tests.mutation.listed import leaving_out_each, silencing_each_hold
+from tests.mutation.mutation import replacing
 
 PLANNING = ("tests/unit/planning",)
+EXECUTING = ("tests/unit/executing",)
+LISTS = ("plan/guards/__init__.py", "plan/doubts.py", "plan/guards/in_use.py")
+TABLES = (
+    ("plan", verdicts.CHECKS, PLANNING),
+    ("plan/evidence", evidence.CHECKS, PLANNING),
+    ("plan/facts", facts.CHECKS, PLANNING),
+    ("execute", execute.CHECKS, EXECUTING),
+)
 
 
 def mutations():
-    return [*leaving_out_each("plan/guards/__init__.py", PLANNING), *leaving_out_each("plan/doubts.py", PLANNING)]
+    """A row that has a third entry names its own tests."""
+    return [
+        *(each for file in LISTS for each in leaving_out_each(file, PLANNING)),
+        *silencing_each_hold("plan", PLANNING),
+        *(replacing(f"{folder}/{file}", text, replacement, tuple(own_tests) or tests)
+          for folder, checks, tests in TABLES for file, rows in checks.items()
+          for text, replacement, *own_tests in rows),
+    ]

@@ -4,7 +4,8 @@ import pytest
 
 from tests.harness.shell import REPOSITORY
 from tests.mutation.__main__ import survivors
-from tests.mutation.mutation import PACKAGE, Outdated, leaving_out_each, replacing
+from tests.mutation.listed import leaving_out_each, silencing_each_hold
+from tests.mutation.mutation import PACKAGE, Outdated, replacing
 from tests.mutation.table import mutations
 from tests.mutation.trial import NoVerdict
 
@@ -37,6 +38,17 @@ def test_only_the_untested_guard_survives_and_the_source_is_untouched(project):
     unnoticed = survivors(project, leaving_out_each("guards.py", TESTS, project), workers=1)
     assert list(map(str, unnoticed)) == ["guards.py: GUARDS without is_used"]
     assert (project / PACKAGE / "guards.py").read_text() == GUARDS
+
+
+def test_each_hold_is_silenced_by_itself(project):
+    (project / PACKAGE / "guards.py").write_text("def check():\n    yield Hold('old')\n    yield Hold('used')\n")
+
+    def holds(mutation):
+        module = {"Hold": str}
+        exec(mutation.source(project), module)
+        return list(module["check"]())
+
+    assert list(map(holds, silencing_each_hold(".", TESTS, project))) == [["used"], ["old"]]
 
 
 def test_a_test_that_fails_anyway_notices_nothing(project):
