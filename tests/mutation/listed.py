@@ -24,9 +24,9 @@ def leaving_out_each(file, tests, root=REPOSITORY):
 def silencing_each_hold(folder, tests, root=REPOSITORY):
     """One for each `yield Hold(...)` under the folder."""
     def silenced(index, source):
-        module = ast.parse(source)
-        _holds(module)[index].value = ast.parse("(yield from ())", mode="eval").body
-        return ast.unparse(module)
+        lines, at = source.split("\n"), _holds(ast.parse(source))[index].lineno - 1
+        lines[at] = lines[at].replace("yield ", "yield from () and ")
+        return "\n".join(lines)
 
     files = sorted(path.relative_to(root / PACKAGE).as_posix() for path in (root / PACKAGE / folder).rglob("*.py"))
     return [Mutation(file, f"no {ast.unparse(statement.value.value)}", partial(silenced, index), tests)

@@ -1,6 +1,7 @@
 """One change to one source file, and the tests that have to notice it."""
 
 from dataclasses import dataclass
+from os.path import commonprefix
 from pathlib import Path
 from typing import Callable
 
@@ -34,6 +35,11 @@ class Mutation:
         except (Outdated, OSError, SyntaxError) as error:
             raise Outdated(f"{self}: {error}") from None
         return changed
+
+    def line(self, root):
+        """The number of the first line that changes."""
+        original = (root / PACKAGE / self.file).read_text(encoding="utf-8")
+        return commonprefix([original, self.source(root)]).count("\n") + 1
 
 
 def replacing(file, text, replacement, tests):

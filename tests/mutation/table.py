@@ -4,7 +4,8 @@ from tests.mutation.checks import evidence, execute, facts, verdicts
 from tests.mutation.listed import leaving_out_each, silencing_each_hold
 from tests.mutation.mutation import replacing
 
-PLANNING = ("tests/unit/planning",)
+# Each check has to have an example of its own, so the generated clusters do not count.
+PLANNING = ("tests/unit/planning", "--ignore=tests/unit/planning/test_properties.py")
 EXECUTING = ("tests/unit/executing",)
 LISTS = ("plan/guards/__init__.py", "plan/doubts.py", "plan/guards/in_use.py")
 TABLES = (

@@ -19,8 +19,7 @@ def held(name): return any(guard(name) for guard in GUARDS)
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+def project(tmp_path):
     (tmp_path / PACKAGE).mkdir(parents=True)
     (tmp_path / PACKAGE / "__init__.py").touch()
     (tmp_path / PACKAGE / "guards.py").write_text(GUARDS)
@@ -35,7 +34,7 @@ def test_each_mutation_applies_to_the_source(mutation):
 
 
 def test_only_the_untested_guard_survives_and_the_source_is_untouched(project):
-    unnoticed = survivors(project, leaving_out_each("guards.py", TESTS, project), workers=1)
+    unnoticed = survivors(project, leaving_out_each("guards.py", TESTS, project))
     assert list(map(str, unnoticed)) == ["guards.py: GUARDS without is_used"]
     assert (project / PACKAGE / "guards.py").read_text() == GUARDS
 
@@ -54,12 +53,12 @@ def test_each_hold_is_silenced_by_itself(project):
 def test_a_test_that_fails_anyway_notices_nothing(project):
     (project / TESTS[0]).write_text("def test_broken(): assert 0\n")
     with pytest.raises(NoVerdict, match="fails with no mutation"):
-        survivors(project, leaving_out_each("guards.py", TESTS, project), workers=1)
+        survivors(project, leaving_out_each("guards.py", TESTS, project))
 
 
 def test_a_mutation_that_breaks_an_import_is_not_counted_as_noticed(project):
     with pytest.raises(NoVerdict, match="could not run"):
-        survivors(project, [replacing("guards.py", "(is_old,", "(misspelt,", TESTS)], workers=1)
+        survivors(project, [replacing("guards.py", "(is_old,", "(misspelt,", TESTS)])
 
 
 @pytest.mark.parametrize(("file", "text", "replacement"), [
