@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from release_gc.model import hold_rules, kinds
 from release_gc.model.objects import Obj
+from release_gc.plan.facts.copies import is_of_another_copy
 from release_gc.plan.facts.locks import lock_in
 from release_gc.plan.facts.made import by_maker, is_program
 from release_gc.plan.facts.namesakes import named_after
@@ -25,6 +26,8 @@ def find(planning: Planning) -> Iterator[Finding]:
             for obj in (each for each in objects if each.uid not in planning.candidates) if is_program(manager) else ():
                 release = vacancy.release if vacancy else named_after(planning, obj)
                 if not (vacancy.may_have_left(obj) if vacancy else release) or _has_a_rule_of_its_own(planning, obj):
+                    continue
+                if release and is_of_another_copy(planning, release, obj):
                     continue
                 workloads = [workload for workload, _ in running(planning, manager).values()]
                 if not any(map(planning.is_bystander, workloads)):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from release_gc.model import hold_rules, kinds
 from release_gc.model.objects import Obj
+from release_gc.plan.facts.copies import is_of_another_copy
 from release_gc.plan.facts.locks import lock_in
 from release_gc.plan.facts.made import by_maker, is_program
 from release_gc.plan.facts.profile import Profile, current_profile, pod_writers, pods_of, profile_of, workloads_of
@@ -59,6 +60,8 @@ def _judge(
     if not at_home and obj.namespace and not is_lock and not profile.points_at(obj.ref, resource):
         return None
     if not named and (not at_home or quality is Fit.COMMON or release.installed):
+        return None
+    if not named and is_of_another_copy(planning, release, obj):
         return None
     stranger = next((each.name for each in authors(obj) if not fit(each.name, profile.programs)), "")
     starts = map(began, release.revisions)
