@@ -21,11 +21,15 @@ def select(scene, refs, patterns):
 
 
 def with_bystanders(scene, before, bystanders):
-    """The listing `before`, and the planted objects."""
+    """The listing `before`, the planted objects, and the revision that Kubernetes gives each planted workload."""
     uids = {item["metadata"]["uid"] for item in bystanders}
-    planted = {ref: meta for ref, meta in take(scene).items() if meta["uid"] in uids}
-    assert len(planted) == len(bystanders)
-    return {**before, **planted}
+    revisions = sum(item["kind"] in ("Deployment", "StatefulSet") for item in bystanders)
+
+    def planted():
+        found = {ref: meta for ref, meta in take(scene).items() if uids & {meta["uid"], *snapshot.owners(meta)}}
+        return len(found) == len(bystanders) + revisions and found
+
+    return {**before, **until(planted, "the bystanders")}
 
 
 def assert_back_to(scene, expected):

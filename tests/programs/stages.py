@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.objects import claim, config_map, lease, pod, pod_spec, resource, secret
+from tests.harness.objects import claim, config_map, deployment, lease, pod, pod_spec, resource, secret, stateful_set
 from tests.harness.waiting import until
 from tests.programs import images
 
@@ -93,6 +93,7 @@ def around_a_cache(scene, releases, **traits):
         *plant(scene, secret("sessions-2-auth", labels=theirs), secret("sessions-auth", "default", labels=ours),
                by=GENERAL_CLIENT),
         *plant(scene, claim("data-sessions-2-0", labels=theirs), by="kube-controller-manager"),
+        *plant(scene, stateful_set("sessions-2", replicas=0)),
         *plant(scene, secret("sessions-auth-copy", labels=ours), claim("sessions-export", labels=ours)),
     ]
     return Stage(releases, bystanders, likely=("Secret/sessions-auth",), **traits,
@@ -123,6 +124,7 @@ def kube_scheduler(scene):
     bystanders = plant(scene, lease("kube-scheduler", "kube-system", holder=f"control-plane-1_{process_id}"),
                        lease("packer-gpu-lock", "kube-system", holder=holder.replace("packer", "packer-gpu", 1)),
                        by="kube-scheduler")
+    bystanders += plant(scene, deployment("packer-gpu", replicas=0))  # so its Lease has lapsed
     return Stage([(home, "packer")], bystanders, certain=["Lease/kube-system/packer-lock", f"Namespace/{home}"])
 
 
