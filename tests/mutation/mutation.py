@@ -1,7 +1,7 @@
 """One change to one source file, and the tests that have to notice it."""
 
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import zip_longest
 from pathlib import Path
 from typing import Callable
 
@@ -39,7 +39,8 @@ class Mutation:
     def line(self, root):
         """The number of the first line that changes."""
         original = (root / PACKAGE / self.file).read_text(encoding="utf-8")
-        return commonprefix([original, self.source(root)]).count("\n") + 1
+        pairs = zip_longest(original.split("\n"), self.source(root).split("\n"))
+        return next(number for number, (before, after) in enumerate(pairs, 1) if before != after)
 
 
 def replacing(file, text, replacement, tests):

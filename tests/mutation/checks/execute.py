@@ -29,7 +29,7 @@ CHECKS = {
         ("plan, current = None, plan or look({})", "plan = current = plan or look({})"),
         always("self._run.best_effort or len(self._run.outcome.failures) == self._earlier_failures"),
         never("self._to_uninstall.get(release.id) != release.newest_record"),
-        ("return not plan.obstacles", "return True"),
+        ("return not obstacles", "return True"),
         always("item.before_helm and not self._deletions[item.obj.ref]"),
         always("item.wave == first"),
         never("self._write_notes(current, batch)"),
