@@ -64,29 +64,10 @@ def test_a_companion_waits_for_the_charts_webhook_without_disturbing_helm(scene)
 
 
 @pytest.mark.one_helm
-def test_a_plain_helm_uninstall_leaves_them_findable(scene):
-    chart = scene.chart([service("op")])
-    upgrade(scene, chart, config_map("metrics"))
-    upgrade(scene, chart, config_map("metrics", data={"colour": "red"}))
-    assert scene.get("ConfigMap", "metrics")["data"] == {"colour": "red"}
-    scene.uninstall("op")
-    scene.gc("op", "--yes", removes=["ConfigMap/metrics"])
-
-
-@pytest.mark.one_helm
 def test_before_helm_an_invalid_companion_is_not_excused(scene):
     failed = upgrade(scene, scene.chart([service("op")]), config_map("metrics"), REJECTED, status=1)
     assert "rejected" in failed.stderr
     assert not scene.get("Service", "op") and not scene.get("ConfigMap", "metrics")
-
-
-@pytest.mark.one_helm
-def test_after_helm_a_kind_that_is_still_missing_is_a_failure(scene):
-    companions = scene.file("companions.yaml", resource(f"{scene.group}/v1", "Backend", "tuned"))
-    failed = scene.gc("op", "--upgrade", scene.chart([service("op")]), "--apply", companions, "--timeout", "1s",
-                      "--yes", status=1)
-    assert "Backend" in failed.stderr
-    assert scene.get("Service", "op")
 
 
 @pytest.mark.one_helm
@@ -115,11 +96,3 @@ def test_putting_back_spares_a_new_crd_and_namespace_which_would_take_others_obj
                 status=1)
     assert "deletionTimestamp" not in scene.get("Namespace", team)["metadata"]
     assert scene.get("Queue", "theirs", team)
-
-
-@pytest.mark.one_helm
-def test_another_releases_object_is_not_applied_over(scene):
-    scene.install("other", [config_map("theirs")])
-    failed = upgrade(scene, scene.chart([service("op")]), config_map("theirs", data={"colour": "red"}), status=1)
-    assert "other" in failed.stderr
-    assert not scene.requests(writes_only=True)

@@ -13,12 +13,9 @@ from tests.harness.terminal import CTRL_C
 
 pytestmark = pytest.mark.one_helm
 ARGV = ("app", "--uninstall", "--yes")
-# The server has carried out this request when the run dies.
+# The server has carried out this request when the run dies. tests/unit/executing kills it at every write.
 POINTS = {
     "in-helm": ("DELETE", "/services/api"),
-    "webhook": ("DELETE", "/validatingwebhookconfigurations/"),
-    "workload": ("DELETE", "/deployments/worker"),
-    "note": ("PATCH", "/configmaps/kept"),
     "old-history": ("DELETE", r"/secrets/sh\.helm.*v1$"),
 }
 

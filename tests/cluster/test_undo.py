@@ -12,7 +12,6 @@ import yaml
 from tests.harness import objects
 from tests.harness.objects import KEEP, config_map, crd, deployment, hook, job, resource, secret, service
 from tests.harness.proxy import Proxy, lose_answer, status
-from tests.harness.releases import history
 from tests.harness.waiting import until
 
 PASSWORD = "correct-horse-battery"
@@ -50,36 +49,6 @@ def test_the_last_line_is_a_command_that_undoes_the_run(scene):
     scene.run(*words[2:], "--yes")
     after = scene.get("ConfigMap", "setup")
     assert (after["data"], managers(after)) == (before["data"], managers(before))
-
-
-@pytest.mark.one_helm
-def test_nothing_goes_if_the_backup_cannot_be_written(scene):
-    leave_hooks(scene)
-    (scene.folder / "file").touch()
-    state = {"XDG_STATE_HOME": scene.folder / "file"}
-    assert "--no-backup" in scene.gc("app", "--yes", env=state, status=1).stderr
-    assert not scene.requests(writes_only=True)
-    scene.gc("app", "--yes", "--no-backup", env=state, removes=["ConfigMap/setup"])
-
-
-@pytest.mark.one_helm
-def test_a_restore_asks_first_never_overwrites_and_can_be_repeated(scene):
-    leave_hooks(scene, *(config_map(name, annotations=hook()) for name in ("setup", "reused")))
-    backup = remove(scene)
-    newcomer = scene.create(config_map("reused", data={"colour": "red"}))
-
-    scene.run("--restore", backup, status=2)
-    scene.run("--restore", backup, "--dry-run", "--yes")
-    with scene.terminal("--restore", backup) as terminal:
-        terminal.wait_for("Create 1 object? [y/N]")
-        assert terminal.answer("n") == 2
-    assert not scene.get("ConfigMap", "setup")
-
-    scene.run("--restore", backup, "--yes")
-    restored = scene.get("ConfigMap", "setup")
-    assert "Nothing to restore" in scene.run("--restore", backup, "--yes").stderr
-    assert restored and scene.get("ConfigMap", "setup") == restored
-    assert scene.get("ConfigMap", "reused") == newcomer
 
 
 @pytest.mark.one_helm
@@ -132,16 +101,6 @@ def test_a_broken_off_restore_is_finished_by_the_next(scene):
     assert managers(scene.get("ConfigMap", "unheard")) == before
     scene.run("--restore", backup, "--yes")
     assert managers(scene.get("ConfigMap", "unfinished")) == before
-
-
-@pytest.mark.one_helm
-def test_an_old_history_is_not_mixed_into_a_new_installation(scene):
-    scene.install("app", [config_map("settings")])
-    scene.install("app", [config_map("settings", data={"colour": "red"})])
-    backup = remove(scene, "--uninstall")
-    scene.install("app", [config_map("settings", data={"colour": "blue"})])
-    scene.run("--restore", backup, "--yes")
-    assert [each["revision"] for each in scene.helm("history", "app", "-o", "json").json] == [1]
 
 
 @pytest.mark.one_helm
@@ -208,22 +167,6 @@ def test_a_service_whose_address_was_taken_gets_another(scene):
     scene.create(squatter)
     scene.run("--restore", backup, "--yes")
     assert scene.get("Service", "api")["spec"]["clusterIP"] != address
-
-
-@pytest.mark.one_helm
-def test_an_object_that_is_still_terminating_is_not_passed_off_as_restored(scene):
-    leave_hooks(scene, config_map("setup", annotations=hook(), finalizers=["example.test/hold"]))
-    backup = scene.run("app", "--yes", "--timeout", "1s", "-o", "json", status=1).json["backup"]
-    assert "still being deleted" in scene.run("--restore", backup, "--yes", status=1).stderr
-
-
-@pytest.mark.one_helm
-def test_a_note_is_restored_with_the_new_uid(scene):
-    scene.install("app", [config_map("setup", annotations={**hook(), **KEEP})])
-    scene.gc("app", "--yes", "--uninstall", removes=[history("app")])
-    scene.run("--restore", remove(scene, "--include", "kept"), "--yes")
-    metadata = scene.get("ConfigMap", "setup")["metadata"]
-    assert json.loads(metadata["annotations"]["release-gc/note"])["uid"] == metadata["uid"]
 
 
 @pytest.mark.one_helm

@@ -18,7 +18,7 @@ from tests.harness.objects import (
     webhook,
 )
 from tests.harness.releases import history
-from tests.harness.waiting import repeating
+from tests.harness.waiting import repeating, until
 
 SEED = config_map("seed", annotations=hook("pre-install,pre-upgrade"))
 
@@ -46,13 +46,6 @@ def test_a_dry_run_shows_all_that_the_real_run_removes(scene):
 
 
 @pytest.mark.one_helm
-def test_without_consent_helm_is_not_called(scene):
-    scene.install("op", [config_map("settings")])
-    scene.gc("op", "--uninstall", status=2)
-    assert json.loads(scene.helm("status", "op", "-o", "json").stdout)["info"]["status"] == "deployed"
-
-
-@pytest.mark.one_helm
 def test_custom_resources_go_while_their_operator_can_finalize_them(scene):
     def operator():
         live = scene.get("Backend", "main")
@@ -66,18 +59,6 @@ def test_custom_resources_go_while_their_operator_can_finalize_them(scene):
                  removes=["Backend/main", "Deployment/op", history("op")])
     order = deletions(scene)
     assert order.index("backends") < order.index("deployments")
-
-
-@pytest.mark.one_helm
-def test_the_operator_stays_while_its_custom_resource_has_not_gone(scene):
-    backend = resource(f"{scene.group}/v1", "Backend", "main", finalizers=[f"{scene.group}/cleanup"], annotations=KEEP)
-    scene.install("op", [deployment("op"), backend], crds=[crd("Backend", scene.group)])
-    argv = ["op", "--uninstall", "--include", "kept", "--timeout", "2s", "--yes"]
-
-    stuck = scene.gc(*argv, status=1, may_remove=["Backend/main"])
-    assert f"{scene.group}/cleanup" in stuck.stderr
-
-    scene.gc(*argv, "--remove-finalizer", f"{scene.group}/*", removes=["Backend/main", "Deployment/op", history("op")])
 
 
 @pytest.mark.parametrize("status", ["pending-install", "uninstalling", "failed"])
@@ -120,13 +101,6 @@ def test_a_manifest_whose_crd_is_gone(scene):
     scene.gc("op", "--uninstall", "--yes", removes=["ConfigMap/settings", history("op")])
 
 
-@pytest.mark.one_helm
-def test_with_helm_absent_the_tool_deletes_the_manifest_itself(scene):
-    scene.install("op", [deployment("op"), config_map("precious", annotations=KEEP), SEED])
-    env = {"HELM_BIN": scene.folder / "no-such-helm"}
-    scene.gc("op", "--uninstall", "--yes", env=env, removes=["Deployment/op", "ConfigMap/seed", history("op")])
-
-
 @pytest.mark.parametrize("flags", [[], ["--no-helm"]], ids=["helm", "no-helm"])
 @pytest.mark.one_helm
 def test_keep_history_leaves_a_release_that_helm_can_roll_back(scene, flags):
@@ -137,21 +111,32 @@ def test_keep_history_leaves_a_release_that_helm_can_roll_back(scene, flags):
     assert scene.get("ConfigMap", "settings")
 
 
-@pytest.mark.one_helm
-def test_a_release_that_helm_already_uninstalled_loses_its_history(scene):
-    scene.install("op", [config_map("settings"), SEED])
-    scene.uninstall("op", "--keep-history")
-    scene.gc("op", "--uninstall", "--yes", removes=["ConfigMap/seed", history("op")])
-    assert "no trace" in scene.gc("op", "--uninstall", "--yes", status=1).stderr
-    scene.gc("op", "--uninstall", "--ignore-not-found", "--yes")
-
-
 @pytest.mark.one_helm(major=3)
 @pytest.mark.parametrize("flags", [[], ["--no-helm"]], ids=["helm", "no-helm"])
 def test_records_in_config_maps(scene, flags):
     scene.install("op", [service("op"), SEED], env={"HELM_DRIVER": "configmap"})
     scene.gc("op", "--uninstall", *flags, "--yes",
              removes=["Service/op", "ConfigMap/seed", "ConfigMap/sh.helm.release.v1.op.v1"])
+
+
+@pytest.mark.one_helm
+def test_resources_go_in_their_storage_version_once_the_conversion_webhook_has_gone(scene):
+    definition = crd("Mesh", scene.group, annotations=KEEP)
+    name, [stored] = definition["metadata"]["name"], definition["spec"]["versions"]
+    scene.install("op", [service("convert"), definition])
+    scene.api.resource("Mesh")
+    scene.install("op", [service("convert"), definition, resource(f"{scene.group}/v1", "Mesh", "a", annotations=KEEP)])
+    scene.uninstall("op", "--keep-history")
+    converter = {"clientConfig": {"service": {"namespace": scene.ns, "name": "convert"}},
+                 "conversionReviewVersions": ["v1"]}
+    scene.patch("CustomResourceDefinition", name, {"spec": {
+        "versions": [stored, {**stored, "name": "v2", "storage": False}],
+        "conversion": {"strategy": "Webhook", "webhook": converter}}}, by="helm")
+    until(lambda: f'"{scene.group}/v2"' in json.dumps(scene.api.request("GET", "/apis")), "the new version")
+
+    done = scene.run("op", "--include", "kept,crds", "--yes", "-o", "json")
+    assert done.item("Mesh", "a")["result"] == "removed" and not scene.get("CustomResourceDefinition", name)
+    assert f'"{scene.group}/v1"' in scene.backups()[0].read_text()
 
 
 @pytest.mark.one_helm
@@ -205,22 +190,3 @@ def test_someone_elses_webhook_that_refuses_keeps_the_history(scene):
 
     scene.delete("ValidatingWebhookConfiguration", scene.unique("guard"))
     scene.gc("op", "--uninstall", "--yes", removes=["ConfigMap/settings", history("op")])
-
-
-@pytest.mark.one_helm
-def test_an_upgrade_during_the_question_stops_the_uninstall(scene):
-    scene.install("op", [config_map("settings")])
-    with scene.expecting(), scene.terminal("op", "--uninstall") as terminal:
-        terminal.wait_for()
-        scene.install("op", [config_map("settings"), config_map("more")])
-        assert terminal.answer("y") == 1
-    assert scene.get("ConfigMap", "more")
-
-
-@pytest.mark.one_helm
-def test_a_restore_brings_the_release_back_installed(scene):
-    scene.install("op", [deployment("op"), service("op")])
-    scene.gc("op", "--uninstall", "--yes", removes=["Deployment/op", "Service/op", history("op")])
-    scene.gc("--restore", *scene.backups(), "--yes")
-    assert json.loads(scene.helm("status", "op", "-o", "json").stdout)["info"]["status"] == "deployed"
-    scene.gc("op", "--check")

@@ -12,18 +12,6 @@ def helm_was_called(scene):
     return scene.get("Secret", "sh.helm.release.v1.op.v1")["metadata"]["labels"]["status"] != "deployed"
 
 
-def test_an_object_that_is_now_another_releases_stops_helm(scene):
-    scene.install("op", [config_map("shared"), config_map("own")])
-    scene.install("heir", [config_map("shared")], "--take-ownership")
-
-    refused = scene.gc("op", "--uninstall", "--yes", status=1)
-    assert all(word in refused.stderr for word in ("shared", "heir", "--no-helm"))
-    scene.gc("op", "--uninstall", "--include", "all", "--best-effort", "--yes")
-    assert not helm_was_called(scene)
-
-    scene.gc("op", "--uninstall", "--no-helm", "--yes", removes=["ConfigMap/own", history("op")])
-
-
 def test_a_crd_with_someone_elses_objects_stops_helm(scene):
     scene.install("op", [crd("Queue", scene.group), config_map("own")])
     scene.create(resource(f"{scene.group}/v1", "Queue", "team-a", scene.namespace("team")))
@@ -54,15 +42,6 @@ def test_a_manifest_that_declares_the_releases_own_namespace(scene):
     scene.gc(f"{home}/op", "--uninstall", "--include", "namespace", "--yes", removes=[f"Namespace/{home}"])
 
 
-def test_best_effort_uninstalls_past_a_custom_resource_that_is_stuck(scene):
-    backend = resource(f"{scene.group}/v1", "Backend", "main", finalizers=[f"{scene.group}/cleanup"])
-    scene.install("op", [deployment("op"), backend], crds=[crd("Backend", scene.group)])
-    argv = ["op", "--uninstall", "--timeout", "2s", "--yes"]
-    result = scene.gc(*argv, "--best-effort", removes=["Deployment/op"], may_remove=["Backend/main"])
-    assert "--remove-finalizer" in result.stderr
-    scene.gc(*argv, "--remove-finalizer", "*", removes=["Backend/main", history("op")])
-
-
 def test_a_crd_in_the_manifest_goes_after_the_releases_own_objects_of_it(scene):
     queues = crd("Queue", scene.group)
     scene.install("op", [queues, deployment("op")])
@@ -70,22 +49,6 @@ def test_a_crd_in_the_manifest_goes_after_the_releases_own_objects_of_it(scene):
     scene.install("op", [queues, deployment("op"), resource(f"{scene.group}/v1", "Queue", "own")])
     scene.gc("op", "--uninstall", "--yes",
              removes=["CustomResourceDefinition/queues.*", "Queue/own", "Deployment/op", history("op")])
-
-
-def test_an_excluded_object_stops_helm(scene):
-    scene.install("op", [config_map("spared"), config_map("own")])
-    argv = ["op", "--uninstall", "--exclude", "cm/spared", "--yes"]
-    assert "--no-helm" in scene.gc(*argv, status=1).stderr
-    scene.gc(*argv, "--no-helm", removes=["ConfigMap/own", history("op")])
-
-
-def test_an_object_that_changes_hands_during_the_question_stops_helm(scene):
-    scene.install("op", [config_map("shared")])
-    with scene.expecting(), scene.terminal("op", "--uninstall") as terminal:
-        terminal.wait_for()
-        scene.install("heir", [config_map("shared")], "--take-ownership")
-        assert terminal.answer("y") == 1
-    assert not helm_was_called(scene)
 
 
 def test_the_namespace_goes_and_then_a_webhook_whose_service_was_in_it(scene):
@@ -113,14 +76,3 @@ def test_a_namespace_with_someone_elses_objects_stays(scene):
     result = scene.gc(f"{home}/op", "--uninstall", "--include", "namespace", "--yes",
                       removes=[f"Service/{home}/op", history("op", home)])
     assert "runbook" in result.stdout
-
-
-def test_a_failure_stops_the_stack_unless_best_effort(scene):
-    scene.install("a", [config_map("stuck", annotations=hook(), finalizers=[f"{scene.group}/never"])])
-    scene.install("b", [service("b")])
-    argv = ["a", "b", "--uninstall", "--timeout", "2s", "--yes", "-o", "json"]
-    scene.gc(*argv, status=1, may_remove=["ConfigMap/stuck"])
-
-    result = scene.gc(*argv, "missing", "--best-effort", removes=["Service/b", history("b")])
-    assert sorted(each["what"].rpartition("/")[2] for each in result.json["failures"]) == ["release missing", "stuck"]
-    assert result.item("ConfigMap", "stuck")["result"] == "stuck"

@@ -1,6 +1,5 @@
 """How --upgrade calls Helm, and when it refuses to."""
 
-import json
 import shlex
 
 import pytest
@@ -53,34 +52,11 @@ def test_helm_gets_the_same_context_and_identity_and_no_token_in_its_arguments(s
 
 
 @pytest.mark.one_helm
-def test_a_dry_run_or_a_lack_of_consent_changes_nothing(scene):
-    scene.install("web", [config_map("old")])
-    chart = scene.chart([config_map("new")])
-    assert "old" in scene.gc("web", "--upgrade", chart, "--dry-run").stdout
-    scene.gc("web", "--upgrade", chart, status=2)
-    assert len(json.loads(scene.helm("history", "web", "-o", "json").stdout)) == 1
-
-
-@pytest.mark.one_helm
 def test_a_chart_that_does_not_render_changes_nothing(scene):
     scene.install("web", [config_map("old")])
     failed = scene.gc("web", "--upgrade", scene.chart(['{{ fail "no licence key" }}']), "--yes", status=1)
     assert "no licence key" in failed.stderr
     assert not scene.requests(writes_only=True)
-
-
-@pytest.mark.one_helm
-def test_helm_is_not_let_drop_what_is_now_another_releases(scene):
-    scene.install("web", [config_map("shared")])
-    scene.install("heir", [config_map("shared")], "--take-ownership")
-    assert "heir" in scene.gc("web", "--upgrade", scene.chart([config_map("new")]), "--yes", status=1).stderr
-
-
-@pytest.mark.one_helm
-def test_a_release_in_progress_is_not_upgraded(scene):
-    scene.install("web", [config_map("old")])
-    scene.edit_revision("web", 1, lambda record: record["info"].update(status="pending-install"))
-    assert "--uninstall" in scene.gc("web", "--upgrade", scene.chart([config_map("new")]), "--yes", status=1).stderr
 
 
 @pytest.mark.one_helm

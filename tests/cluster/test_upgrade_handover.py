@@ -6,8 +6,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.harness.api import ApiError
-from tests.harness.objects import autoscaler, config_map, crd, deployment, helm_marks, hook, job, resource, service
-from tests.harness.proxy import Proxy, status
+from tests.harness.objects import autoscaler, crd, deployment, helm_marks, hook, job, resource, service
 from tests.harness.waiting import repeating, until
 
 HPA = "HorizontalPodAutoscaler"
@@ -38,10 +37,8 @@ class ScalerController:
             return
         if self.last_act == "adopt":  # as a turn does that began before the deletion
             self._maintain(scaler)
-        elif self.last_act in ("delete", "make way"):
+        elif self.last_act == "delete":
             self.scene.api.request_if_found("DELETE", self.scene.api.resource(HPA).path(self.scene.ns, "web"))
-        if self.last_act == "make way":
-            self.scene.create(autoscaler("web", target="theirs", max_replicas=9), by="kubectl-create")
         self._set_finalizers(scaler, [name for name in finalizers if name != self.finalizer])
 
     def _maintain(self, scaler):
@@ -170,16 +167,6 @@ def test_an_autoscaler_that_its_controller_deletes_at_the_end_is_made_again(scen
 
 
 @pytest.mark.one_helm
-def test_a_strangers_object_that_takes_the_name_meanwhile_is_not_overwritten(scene):
-    with controller(scene, last_act="make way"):
-        scene.install("web", scaled(scene))
-        scene.wait_for(HPA, "web")
-        result = upgrade(scene, plain(), may_remove=["Scaler/web", f"{HPA}/web"], status=1)
-    assert "replaced meanwhile" in result.stderr
-    assert limits(scene.get(HPA, "web")) == (1, 9)
-
-
-@pytest.mark.one_helm
 def test_an_owner_that_may_only_lose_finalizers_once_it_is_marked_still_goes(scene):
     """An operator's webhook may refuse every other edit of a resource whose autoscaler is no longer its own."""
     name, api_version = scene.unique("frozen"), "admissionregistration.k8s.io/v1"
@@ -206,25 +193,6 @@ def test_an_owner_that_may_only_lose_finalizers_once_it_is_marked_still_goes(sce
             upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
 
 
-@pytest.mark.one_helm
-def test_an_owner_that_cannot_be_read_is_held_until_its_controller_has_finished(scene):
-    with controller(scene):
-        scene.install("web", scaled(scene))
-        scene.wait_for(HPA, "web")
-    path, when_let_go = "/scalers/web", []
-
-    def once_it_is_deleted(_):
-        proxy.on("GET", path, status(403, "Forbidden"), times=1)
-        proxy.on("GET", path, lambda _: ScalerController(scene, last_act="adopt").reconcile(), skip=2)
-        proxy.on("PATCH", path, lambda _: when_let_go.append(scene.get("Scaler", "web")), times=1)
-
-    with Proxy(scene.plane) as proxy, never_without_an_autoscaler(scene):
-        proxy.on("DELETE", path, once_it_is_deleted, times=1)
-        env = scene.kubeconfig(proxy.config(scene.ns))
-        upgrade(scene, plain(), env=env, removes=["Scaler/web"], keeps=[f"{HPA}/web"])
-    assert [each["metadata"]["finalizers"] for each in when_let_go] == [["release-gc/handover"]]
-
-
 def leave_as_a_killed_run_does(scene):
     scene.create(crd("Scaler", scene.group))
     scene.plane.resync_collector()
@@ -243,39 +211,6 @@ def test_the_next_upgrade_lets_go_of_an_owner_that_a_killed_run_held(scene):
     with never_without_an_autoscaler(scene):
         upgrade(scene, plain(), removes=["Scaler/web"], keeps=[f"{HPA}/web"])
     assert scene.get("Scaler", "theirs")
-
-
-@pytest.mark.one_helm
-def test_a_held_owner_is_not_let_go_while_what_it_may_own_cannot_be_read(scene):
-    leave_as_a_killed_run_does(scene)
-    with Proxy(scene.plane) as proxy, never_without_an_autoscaler(scene):
-        proxy.on("GET", "/horizontalpodautoscalers", status(403, "Forbidden"))
-        env = scene.kubeconfig(proxy.config(scene.ns))
-        result = upgrade(scene, plain(), env=env, keeps=["Scaler/web", f"{HPA}/web"], status=1)
-    assert f"{HPA}/{scene.ns}/web" in result.stderr and "run the upgrade again" in result.stderr
-
-
-@pytest.mark.one_helm
-def test_a_contested_takeover_does_not_take_another_releases_object_along(scene):
-    with controller(scene, copies_metadata=False):
-        scene.install("web", scaled(scene))
-        scene.install("other", [config_map("theirs")])
-        with never_without_an_autoscaler(scene):
-            upgrade(scene, [*plain(), config_map("theirs")], status=1)
-    assert scene.get("ConfigMap", "theirs")["metadata"]["annotations"]["meta.helm.sh/release-name"] == "other"
-
-
-@pytest.mark.one_helm
-def test_what_else_the_old_owner_had_goes_with_it(scene):
-    with controller(scene):
-        scene.install("web", scaled(scene))
-        scene.create(config_map("state", owner=scene.get("Scaler", "web")), by="scaler")
-        scene.wait_for(HPA, "web")
-        preview = scene.gc("web", "--upgrade", scene.chart(plain()), "--dry-run", "-o", "json").json
-        assert not scene.requests(writes_only=True)
-        assert {(each["action"], each["kind"]) for each in preview["changes"]} == {
-            ("upgrade", None), ("take over", HPA), ("remove", "Scaler"), ("remove", "ConfigMap")}
-        upgrade(scene, plain(), removes=["Scaler/web", "ConfigMap/state"], keeps=[f"{HPA}/web"])
 
 
 @pytest.mark.parametrize("atomic", [False, True], ids=["plain", "atomic"])

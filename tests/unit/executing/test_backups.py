@@ -11,7 +11,7 @@ import pytest
 import release_gc
 from release_gc.execute.backup_file import list_backups
 from release_gc.model.errors import Refusal
-from tests.harness.objects import config_map, hook, namespace, secret
+from tests.harness.objects import KEEP, config_map, hook, namespace, secret
 from tests.unit.executing.stage import raising
 from tests.unit.fuzzing import damaged_json, fuzz
 
@@ -129,3 +129,38 @@ def test_an_interrupted_restore_says_what_is_back_and_the_next_one_finishes(stag
     assert "Done: create Secret/apps/a. Not done: create Secret/apps/c." in ran.err
     stage.run("--restore", file, "--yes")
     assert all(stage.meta(f"Secret/{name}")["managedFields"][0]["manager"] == "helm" for name in "abc")
+
+
+def test_a_restore_asks_first_never_overwrites_and_can_be_repeated(stage):
+    file = remove(stage, "shop", "setup", "reused")
+    stage.add(secret("reused", password="another"))
+    assert not stage.run("--restore", file, status=2).writes
+    assert not stage.run("--restore", file, "--dry-run", "--yes").writes
+    refused = stage.run("--restore", file, answers=["n"], status=2)
+    assert "Create 1 object? [y/N]" in refused.err and not refused.writes
+    assert {call.name for call in stage.run("--restore", file, "--yes").writes} == {"setup"}
+    again = stage.run("--restore", file, "--yes")
+    assert "Nothing to restore" in again.err and not again.writes
+
+
+def test_an_old_history_is_not_mixed_into_a_new_installation(stage):
+    for _ in range(2):
+        stage.install("shop", [config_map("settings")])
+    stage.run("shop", "--uninstall", "--yes")
+    stage.install("shop", [config_map("settings")])
+    assert not stage.run("--restore", "last", "--yes").writes
+
+
+def test_an_object_that_is_still_terminating_is_not_passed_off_as_restored(stage):
+    stage.install("shop", [config_map("setup", annotations=hook(), finalizers=["shop.test/hold"])])
+    stage.run("shop", "--uninstall", "--yes", "--timeout", "1s", status=1)
+    assert "still being deleted" in stage.run("--restore", "last", "--yes", status=1).err
+
+
+def test_a_note_is_restored_with_the_new_uid(stage):
+    stage.install("shop", [config_map("setup", annotations={**hook(), **KEEP})])
+    stage.run("shop", "--uninstall", "--yes")
+    stage.run("shop", "--include", "kept", "--yes")
+    stage.run("--restore", "last", "--yes")
+    metadata = stage.meta("ConfigMap/setup")
+    assert json.loads(metadata["annotations"]["release-gc/note"])["uid"] == metadata["uid"]

@@ -134,3 +134,38 @@ def test_new_companions_are_taken_back_after_a_failure_unless_they_may_hold_data
     (tmp_path / "more").write_text(to_yaml(config_map("extra"), claim("pgdata")))
     upgrade(stage, [SETTINGS], "--apply", tmp_path / "more", status=1)
     assert stage.get(CLAIM) and not stage.get("ConfigMap/extra")
+
+
+def test_without_consent_nothing_is_written(stage):
+    stage.install("web", [config_map("old")])
+    assert not upgrade(stage, [SETTINGS], answers=["n"], status=2).writes
+
+
+def test_helm_is_not_let_drop_what_is_now_another_releases(stage):
+    stage.install("web", [config_map("shared")])
+    stage.helm.upgrade("heir", [config_map("shared")], "apps", takes_ownership=True)
+    ran = upgrade(stage, [SETTINGS], status=1)
+    assert "heir" in ran.err and not ran.writes
+
+
+def test_a_plain_helm_uninstall_leaves_companions_findable(stage, tmp_path):
+    stage.install("web", [SETTINGS])
+    for colour in ("green", "red"):
+        (tmp_path / "more").write_text(to_yaml(config_map("metrics", data={"colour": colour})))
+        upgrade(stage, [SETTINGS], "--apply", tmp_path / "more")
+    assert stage.get("ConfigMap/metrics")["data"] == {"colour": "red"} and not stage.run("web", "--yes").gone
+    stage.uninstall("web", keep_history=False)
+    assert stage.run("web", "--yes").gone == {"ConfigMap/metrics"}
+
+
+def test_a_companion_whose_kind_is_still_missing_after_helm_is_a_failure(stage, tmp_path):
+    (tmp_path / "more").write_text(to_yaml(custom("Backend", "tuned")))
+    assert "Backend" in upgrade(stage, [SETTINGS], "--apply", tmp_path / "more", status=1).err
+    assert stage.get("ConfigMap/settings")
+
+
+def test_a_companion_is_not_applied_over_another_releases_object(stage, tmp_path):
+    stage.install("other", [config_map("theirs")])
+    (tmp_path / "more").write_text(to_yaml(config_map("theirs", data={"colour": "red"})))
+    ran = upgrade(stage, [SETTINGS], "--apply", tmp_path / "more", status=1)
+    assert "apps/other" in ran.err and not ran.writes

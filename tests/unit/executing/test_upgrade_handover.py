@@ -46,6 +46,40 @@ def test_an_old_owner_is_not_let_go_before_its_controller_has_finished(scaled):
     assert upgrade(scaled, PLAIN).gone == {SCALER, "ConfigMap/sibling"} and state(scaled) == ([], 5)
 
 
+def test_an_old_owner_that_cannot_be_read_counts_as_busy(scaled):
+    scaled.when("DELETE", SCALER, lambda: scaled.refuse("GET", SCALER, times=1), after=True)
+    when_let_go = []
+    scaled.when("DELETE", SCALER, lambda: scaled.when("PATCH", SCALER, lambda: when_let_go.append(scaled.meta(SCALER))))
+    assert upgrade(scaled, PLAIN).gone == {SCALER, "ConfigMap/sibling"}
+    assert [each["finalizers"] for each in when_let_go] == [["release-gc/handover"]]
+
+
+def test_an_old_owner_is_not_let_go_while_what_it_may_own_cannot_be_read(scaled):
+    scaled.when("DELETE", SCALER, scaled.kill, after=True)
+    upgrade(scaled, PLAIN, status=-9)
+    scaled.server.sleep(5)
+    for name in (HPA, "HorizontalPodAutoscaler/"):
+        scaled.refuse("GET", name)
+    ran = upgrade(scaled, PLAIN, status=1)
+    assert not ran.writes and "HorizontalPodAutoscaler/apps/web: it cannot be read" in ran.err
+
+
+def test_a_strangers_object_that_takes_the_name_meanwhile_is_not_overwritten(scaled):
+    def make_way():
+        scaled.server.controllers.clear()
+        scaled.edit(SCALER, by="scaler", metadata={"finalizers": ["release-gc/handover"]})
+        scaled.delete(HPA)
+        scaled.add(autoscaler("web", target="theirs", max_replicas=9))
+
+    scaled.when("DELETE", SCALER, make_way, after=True)
+    assert "replaced meanwhile" in upgrade(scaled, PLAIN, status=1).err and state(scaled) == ([], 9)
+
+
+def test_a_takeover_does_not_take_another_releases_object_along(scaled):
+    scaled.install("other", [config_map("theirs")])
+    assert not upgrade(scaled, [*PLAIN, config_map("theirs")], status=1).writes
+
+
 def test_a_failed_takeover_gives_the_object_back(scaled):
     scaled.server.controllers.clear()
     scaled.helm.failure = "the smoke test failed"
