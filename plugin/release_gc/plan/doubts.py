@@ -41,6 +41,14 @@ def _timestamps_were_reset(planning: Planning, finding: Finding) -> str:
     return "" if vouched_for else "it was restored from a backup, so its age says nothing"
 
 
+def _made_again(planning: Planning, finding: Finding) -> str:
+    """A memory cannot tell when the release ended, so there a UID does the work of the object's age."""
+    obj, release = finding.obj, finding.release
+    if release is None or not finding.rule.from_manifest or finding.rule.by_uid or release.has_marked(obj):
+        return ""
+    return "it was made again since the release was remembered" if release.remembers_another(obj) else ""
+
+
 def _someone_elses_now(planning: Planning, finding: Finding) -> str:
     """Helm wrote it, and another manager holds its spec or has applied it."""
     obj, release = finding.obj, finding.release
@@ -89,6 +97,7 @@ DOUBTS = (
     _release_may_be_alive,
     _history_is_stored_elsewhere,
     _timestamps_were_reset,
+    _made_again,
     _written_since,
     _someone_elses_now,
     _still_serving,

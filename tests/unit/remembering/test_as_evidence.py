@@ -86,15 +86,18 @@ def test_the_memory_goes_last_and_only_when_nothing_is_left():
     assert nights.plan("shop", include="kept").removed == {"ConfigMap/kept", MEMORY}
 
 
-def test_an_object_that_was_made_again_is_not_the_one_that_was_remembered():
+@pytest.mark.parametrize(("label", "manager"), [
+    ("Secret/web-ca", "issuer"), ("Secret/sessions-auth", "issuer"), ("Secret/unrelated", "helm"),
+    ("PersistentVolumeClaim/data-db-0", KUBERNETES), ("CRD/caches.shop.test", "helm")])
+def test_an_object_that_was_made_again_is_not_the_one_that_was_remembered(label, manager):
     nights = shop()
     nights.remember()
     nights.uninstall()
-    nights.drop("Secret/web-ca")
-    nights.drop("Secret/unrelated")
-    nights.add(secret("web-ca"), by="issuer", at=AFTER)
-    nights.add(secret("unrelated", annotations=hook()), by="helm", at=AFTER)
-    assert not {"Secret/web-ca", "Secret/unrelated"} & nights.plan("shop", include="data").removed
+    body = nights.get(label)
+    nights.drop(label)
+    nights.add(body, by=manager, at=AFTER)
+    removed = nights.plan("shop", include="data,crds").removed
+    assert label not in removed and "ConfigMap/old" in removed
 
 
 def test_an_earlier_installations_memory_says_nothing_of_this_one():

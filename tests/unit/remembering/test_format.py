@@ -13,6 +13,7 @@ from release_gc.helm.release import Role
 from release_gc.model import kinds
 from release_gc.model.objects import Ref
 from release_gc.model.times import parse_time
+from release_gc.plan.remember.words import Words, words_kept
 from tests.unit.fuzzing import damaged_bytes, fuzz, misshapen
 from tests.unit.remembering.nights import SHOP, packed, read, unpacked
 
@@ -41,6 +42,9 @@ def test_the_sample_is_read_whole():
                                               ("caches.shop.test", Role.CRDS, ())]
     assert [each.ref for each in memory.made] == [Ref(kinds.DEPLOYMENT, "apps", "sessions")]
     assert memory.uids[Ref(kinds.STATEFUL_SET, "apps", "db")] == "e4436555-809a-4774-a013-549134b28cb3"
+    kept = Words.joined(words_kept(entry.document) for entry in second.entries)
+    assert kept.objects == {Ref(kinds.SECRET, "apps", "db-ca")}
+    assert "db-ca" in kept.names and "postgres" in kept.programs
     assert unpacked(as_config_map(memory)) == FIELDS
 
 

@@ -37,8 +37,6 @@ def _declared(planning: Planning, release: ScopedRelease, declaration: Declarati
     earlier = [each for each in at_once if each.name and (ours is None or each.time < ours.time)]
     holds = [Hold(hold_rules.OTHER_RELEASE, _came_with(each)) for each in earlier[:1] if each.is_alive]
     doubt = _TOO_EARLY if earlier or (ours is None and crd.created < life.prelude) else ""
-    if release.remembers_another(crd):
-        doubt = "it was made again since the release was remembered"
     earliest = 0 if ours else life.prelude - SLOW_INSTALL
     detail = f"in crds/ of {declaration.origin}"
     return Finding(crd, release, DECLARED_CRD, detail, doubt, tuple(holds), declaration.revision, earliest, life.end)

@@ -35,4 +35,4 @@ def _doubt(release: ScopedRelease, obj: Obj) -> str:
         return "only the release's own record says that its writer embeds Helm"
     if release.installed and obj.kind == SECRET:
         return "it may have been generated once, and still matter to the installed release"
-    return "it was made again since the release was remembered" if release.remembers_another(obj) else ""
+    return ""

@@ -10,6 +10,7 @@ from release_gc.helm.manifests import Document
 from release_gc.helm.release import Revision, Role
 from release_gc.model import kinds
 from release_gc.model.objects import Obj, Ref
+from release_gc.plan.facts.claims import possible_sets
 from release_gc.plan.facts.profile import pod_writers
 from release_gc.plan.facts.writers import created_by_helm
 from release_gc.plan.scoped_release import ScopedRelease
@@ -28,7 +29,7 @@ def family_of(view: View, release: ScopedRelease, revisions: Sequence[Revision])
     wanted = (obj for obj in descendants if obj.kind in (*kinds.WORKLOADS, kinds.SERVICE))
     made = [obj for obj in wanted if not any(owner.kind in kinds.WORKLOADS for owner in obj.owners)]
     pods = [obj for obj in (*own.values(), *descendants) if obj.kind == kinds.POD]
-    uids = {obj.ref: obj.uid for obj in (*own.values(), *made)}
+    uids = {obj.ref: obj.uid for obj in (*own.values(), *made, *_claims(view, [*own.values(), *made]))}
     return Family(uids, list(_documents(view, made)), set(pod_writers(view, pods)))
 
 
@@ -54,6 +55,15 @@ def _descendants(view: View, own: dict[str, Obj]) -> list[Obj]:
                 descendants[obj.uid] = obj
                 pending.append(obj)
     return sorted(descendants.values(), key=lambda obj: obj.ref)
+
+
+def _claims(view: View, objects: list[Obj]) -> Iterator[Obj]:
+    """By their name alone: a UID is no evidence, and only tells the object from a later one."""
+    sets = {obj.ref for obj in objects if obj.kind == kinds.STATEFUL_SET}
+    for namespace in {ref.namespace for ref in sets}:
+        for claim in (obj for obj in view.by_namespace.get(namespace, ()) if obj.kind == kinds.CLAIM):
+            if any(Ref(kinds.STATEFUL_SET, namespace, name) in sets for name in possible_sets(claim.name)):
+                yield claim
 
 
 def _documents(view: View, objects: list[Obj]) -> Iterator[Document]:

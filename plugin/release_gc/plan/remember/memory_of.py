@@ -28,7 +28,6 @@ def memory_of(
     known = Words.joined(map(words_kept, _documents_of(earlier)))
     public = PublicWords(view, names, earlier.id.namespace, [*declared, *family.made], known)
     reduce = cache(lambda document: reduced(document, public.of(document)))
-    named = {obj.ref: obj.uid for obj in public.named if is_installed and obj.kind != kinds.NAMESPACE}
     lasting = [each for each in earlier.made if each.ref.kind not in _SHORT_LIVED or not is_installed]
     by_ref = {each.ref: each for each in (*lasting, *(Document(reduce(each)) for each in family.made))}
     memory = replace(
@@ -36,9 +35,12 @@ def memory_of(
         revisions=compacted(merged(earlier.revisions, chain, reduce)),
         made=tuple(by_ref[ref] for ref in sorted(by_ref)),
         programs=tuple(sorted({*earlier.programs, *family.programs})),
-        uids={**earlier.uids, **named, **family.uids},
     )
-    return _with_own_uids(view, memory)
+    named = {obj.ref: obj.uid for obj in public.objects_named(_names_in(memory))}
+    seen = {**named, **family.uids}
+    # What is made after the release has ended must not take the place of what it had.
+    uids = {**earlier.uids, **seen} if is_installed else {**seen, **earlier.uids}
+    return _with_own_uids(view, replace(memory, uids=uids))
 
 
 def within_limits(view: View, memory: Memory, stored_from: int) -> Memory:
@@ -74,8 +76,13 @@ def _without_the_gone(view: View, memory: Memory, revisions: int) -> Memory:
     return _with_own_uids(view, replace(memory, revisions=compacted(parts)))
 
 
-def _with_own_uids(view: View, memory: Memory) -> Memory:
+def _names_in(memory: Memory) -> set[str]:
     documents = list(_documents_of(memory))
-    refs = {view.place(each.ref, memory.id.namespace) for each in documents}
-    names = Words.joined(map(words_in, documents)).names
-    return replace(memory, uids={ref: uid for ref, uid in memory.uids.items() if ref in refs or ref.name in names})
+    referred_to = Words.joined(map(words_kept, documents)).objects
+    return {*Words.joined(map(words_in, documents)).names, *(ref.name for ref in referred_to)}
+
+
+def _with_own_uids(view: View, memory: Memory) -> Memory:
+    refs, names = {view.place(each.ref, memory.id.namespace) for each in _documents_of(memory)}, _names_in(memory)
+    uids = {ref: uid for ref, uid in memory.uids.items() if ref in refs or ref.name in names or ref.kind == kinds.CLAIM}
+    return replace(memory, uids=uids)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from release_gc.helm.manifests import Document
 from release_gc.model import kinds
@@ -43,15 +43,18 @@ class PublicWords:
         self._words = {each: words_in(each) for each in documents}
         said = Words.joined(self._words.values())
         self._namespaces = {"", home, *(ref.namespace for ref in self._declared), *said.names}
-        bearers = {word: found for word in said.names if (found := self._bearers(word))}
-        self.named = [obj for found in bearers.values() for obj in found if obj.ref not in self._declared]
         programs = (name for name in said.programs if _letters(name) in names.managers)
-        live = Words(frozenset(bearers), frozenset(programs))
+        live = Words(frozenset(filter(self._bearers, said.names)), frozenset(programs))
         self._public = Words.joined([live, earlier, *map(entry_points, documents)])
 
     def of(self, document: Document) -> Words:
         words, public = self._words[document], self._public
         return Words(words.names & public.names, words.programs & public.programs, self._referred_to(document))
+
+    def objects_named(self, words: Iterable[str]) -> list[Obj]:
+        """Those that the release does not declare."""
+        found = (obj for word in words for obj in self._bearers(word))
+        return [obj for obj in found if obj.ref not in self._declared and obj.kind != kinds.NAMESPACE]
 
     def _bearers(self, word: str) -> list[Obj]:
         namespace, _, name = word.rpartition("/")
