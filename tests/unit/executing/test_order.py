@@ -79,6 +79,12 @@ def test_what_is_held_is_noted_before_the_history_goes_and_not_sooner(stage):
     assert stage.run("op", "--yes", "--include", "kept").gone == {"ConfigMap/kept"}
 
 
+def test_a_delete_that_fails_keeps_the_history_also_under_best_effort(stage):
+    stage.install("op", [SEED, config_map("settings")])
+    stage.refuse("DELETE", "ConfigMap/seed")
+    assert stage.run("op", "--uninstall", "--yes", "--best-effort").gone == {"ConfigMap/settings"}
+
+
 def test_the_history_stays_if_a_note_cannot_be_written(stage):
     stage.install("op", [KEPT_HOOK])
     stage.refuse("PATCH", "ConfigMap/kept")

@@ -2,7 +2,18 @@
 
 import pytest
 
-from tests.harness.objects import KEEP, claim, config_map, deployment, hook, job, pod_spec, secret, service_account
+from tests.harness.objects import (
+    KEEP,
+    claim,
+    config_map,
+    deployment,
+    hook,
+    job,
+    pod_spec,
+    secret,
+    service_account,
+    stateful_set,
+)
 from tests.harness.releases import to_yaml
 from tests.unit.executing.scaling import marked
 from tests.unit.executing.stage import custom
@@ -77,6 +88,30 @@ def test_it_looks_again_after_the_question(stage, news):
     assert ran.gone == ({DATABASE} if news == "a user" else set())
 
 
+def test_what_was_shown_as_kept_does_not_go_because_its_user_went_during_the_question(stage):
+    stage.install("web", [SETTINGS, secret("login")])
+    stage.add(deployment("reader", pod=pod_spec(secrets=["login"])))
+    assert not upgrade(stage, [SETTINGS], answers=[lambda: stage.delete("Deployment/reader")], status=1).writes
+
+
+def test_a_dropped_object_is_saved_as_it_last_was(stage):
+    stage.install("web", [SETTINGS, config_map("old")])
+    uid, edits = (
+        stage.meta("ConfigMap/old")["uid"],
+        [lambda: stage.edit("ConfigMap/old", "helm", data={"colour": "red"})],
+    )
+    stage.server.before.append(lambda _: edits.pop()() if edits and stage.backed_up() else None)
+    upgrade(stage, [SETTINGS])
+    assert stage.backed_up()[uid]["data"] == {"colour": "red"}
+
+
+def test_no_room_is_made_by_deleting_a_key_to_data(stage):
+    stage.install("web", [secret("db"), stateful_set("store", pod=pod_spec(secrets=["db"]))])
+    stage.add(claim("data-store-0", labels={"app": "store"}), by="kube-controller-manager")
+    ran = upgrade(stage, [custom("Database", "db")], "--include", "data", "-o", "json")
+    assert ran.gone == {"StatefulSet/store"} and changes(ran)["Secret/db"] == ("hand over", "kept")
+
+
 @pytest.mark.parametrize(
     ("dropped", "spec"),
     [
@@ -113,6 +148,8 @@ def test_a_hook_is_made_anew_but_not_over_data_or_a_strangers_object(stage):
     stage.add(secret("theirs"))
     assert "--include data" in upgrade(stage, [claim("pgdata", annotations=again)], status=1).err
     assert "it is no hook" in upgrade(stage, [secret("theirs", annotations=again)], status=1).err
+    spared = upgrade(stage, [job("migrate", annotations=again)], "--exclude", "job/migrate", status=1)
+    assert "it is excluded" in spared.err
     uid = stage.meta("Job/migrate")["uid"]
     ran = upgrade(stage, [job("migrate", annotations=again), claim("pgdata", annotations=hook())], "-o", "json")
     assert (ran.gone, changes(ran)) == ({"Job/migrate"}, {"Job/migrate": ("replace", "done")})

@@ -80,6 +80,21 @@ def test_a_takeover_does_not_take_another_releases_object_along(scaled):
     assert not upgrade(scaled, [*PLAIN, config_map("theirs")], status=1).writes
 
 
+def test_an_object_that_is_owned_but_another_releases_is_not_taken_over(scaled):
+    scaled.edit(HPA, by="helm", metadata=helm_marks("other", "apps"))
+    ran = upgrade(scaled, PLAIN, status=1)
+    assert "take it out of the chart" in ran.err and not ran.writes
+
+
+def test_an_owner_that_refuses_our_finalizer_goes_without_what_it_adopts_at_the_last_moment(scaled):
+    adopted = autoscaler("web", target="api", owner=scaled.get(SCALER))["metadata"]
+    scaled.server.controllers.clear()
+    scaled.edit(SCALER, by="scaler", metadata={"finalizers": []})
+    scaled.when("PATCH", SECOND, lambda: scaled.refuse("PATCH", SCALER))
+    scaled.when("DELETE", SCALER, lambda: scaled.edit(HPA, by="scaler", metadata=adopted))
+    assert upgrade(scaled, PLAIN).gone == {SCALER, "ConfigMap/sibling"} and state(scaled) == ([], 5)
+
+
 def test_a_failed_takeover_gives_the_object_back(scaled):
     scaled.server.controllers.clear()
     scaled.helm.failure = "the smoke test failed"

@@ -59,6 +59,14 @@ def test_what_is_not_surely_left_over_stops_the_upgrade(stage, why):
     assert not ran.writes and "ConfigMap/apps/state" in ran.err
 
 
+def test_a_leftover_that_another_release_takes_meanwhile_is_left_to_it(stage):
+    stage.install("old", [KEPT])
+    stage.uninstall("old")
+    stage.when("PATCH", CLAIM, lambda: stage.edit(CLAIM, by="helm", metadata=helm_marks("quick", "apps")))
+    assert "apps/quick's meanwhile" in upgrade(stage, [KEPT], status=1).err
+    assert release_of(stage, CLAIM) == "quick"
+
+
 def test_helms_own_flag_still_takes_an_object_of_no_release(stage):
     stage.add(config_map("state"))
     upgrade(stage, [config_map("state")], "--", "--take-ownership")

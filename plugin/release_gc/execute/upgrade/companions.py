@@ -37,7 +37,7 @@ def read_companions(paths: Sequence[str]) -> list[Document]:
 
 class Companions:
     def __init__(self, run: Run, release: ReleaseId, documents: list[Document]) -> None:
-        self._run, self._api, self.journal, self._release = run, run.api, Journal(run), release
+        self._run, self._api, self.journal, self._release = run, run.api, Journal(run, release), release
         self.documents = documents
         self._deferred = documents
         self._excuses: dict[Document, str] = {}

@@ -12,12 +12,12 @@ from release_gc.kube.api import FIELD_MANAGER
 from release_gc.kube.errors import ApiError
 from release_gc.model.fields import Json, mappings, text
 from release_gc.model.kinds import Kind
-from release_gc.model.objects import Obj, Ref
+from release_gc.model.objects import Obj, Ref, ReleaseId
 
 
 class Journal:
-    def __init__(self, run: Run) -> None:
-        self._run, self._api = run, run.api
+    def __init__(self, run: Run, release: ReleaseId) -> None:
+        self._run, self._api, self._release = run, run.api, release
         self._before: dict[Ref, Json | None] = {}
         self._untouched: set[Ref] = set()
 
@@ -50,6 +50,8 @@ class Journal:
         owners = [each for each in mappings(before, "metadata", "ownerReferences") if self._exists(each, ref)]
         if live is None:
             recreate(self._api, ref, before, owners)
+        elif live.marks not in (None, was.marks, self._release):
+            self._run.narrator.warn(f"{ref} is not put back, since release {live.marks} has taken it")
         elif live.uid == was.uid and not (ref in self._untouched and live.owners == was.owners):
             metadata = {**before["metadata"], "resourceVersion": live.version, "ownerReferences": owners}
             restore_authorship(self._api, ref, self._api.replace(ref, {**before, "metadata": metadata}), before)
