@@ -11,6 +11,7 @@ from tests.harness.objects import (
     job,
     pod_spec,
     secret,
+    service,
     service_account,
     stateful_set,
 )
@@ -86,12 +87,13 @@ def test_it_looks_again_after_the_question(stage, news):
     }
     ran = upgrade(stage, [SETTINGS], answers=[meanwhile[news]], status=int(news != "a user"))
     assert ran.gone == ({DATABASE} if news == "a user" else set())
+    assert ("Helm was not called" in ran.err) == (news != "a user")
 
 
 def test_what_was_shown_as_kept_does_not_go_because_its_user_went_during_the_question(stage):
     stage.install("web", [SETTINGS, secret("login")])
     stage.add(deployment("reader", pod=pod_spec(secrets=["login"])))
-    assert not upgrade(stage, [SETTINGS], answers=[lambda: stage.delete("Deployment/reader")], status=1).writes
+    assert not upgrade(stage, [SETTINGS], answers=[lambda: stage.delete("Deployment/reader"), "y"], status=1).writes
 
 
 def test_a_dropped_object_is_saved_as_it_last_was(stage):
@@ -103,6 +105,12 @@ def test_a_dropped_object_is_saved_as_it_last_was(stage):
     stage.server.before.append(lambda _: edits.pop()() if edits and stage.backed_up() else None)
     upgrade(stage, [SETTINGS])
     assert stage.backed_up()[uid]["data"] == {"colour": "red"}
+
+
+def test_no_room_is_made_by_a_cascade_into_what_counts_as_data(stage):
+    stage.install("web", [config_map("db")])
+    stage.add(service("door", type="LoadBalancer", owner=stage.get("ConfigMap/db")), by="operator")
+    assert not upgrade(stage, [custom("Database", "db")], "--include", "data").gone
 
 
 def test_no_room_is_made_by_deleting_a_key_to_data(stage):
@@ -119,8 +127,9 @@ def test_no_room_is_made_by_deleting_a_key_to_data(stage):
         (claim("db"), {}),
         (secret("login"), {"secretName": "login"}),
         (service_account("runner"), {"serviceAccountName": "runner"}),
+        (service("api"), {"serviceSelector": "api"}),
     ],
-    ids=["a claim", "a claim of its name", "a secret", "an account"],
+    ids=["a claim", "a claim of its name", "a secret", "an account", "a service that no guard would hold"],
 )
 def test_no_room_is_made_where_that_would_lose_data_or_cut_off_a_user(stage, dropped, spec):
     stage.install("web", [dropped])
