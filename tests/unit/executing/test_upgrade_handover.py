@@ -159,6 +159,13 @@ def test_the_marks_of_an_earlier_release_gc_are_understood(stage):
     assert marked(stage) == [stage.key("Scaler/theirs")] and state(stage) == ([], 5)
 
 
+def test_the_marks_of_another_releases_upgrade_stay(stage):
+    stage.install("web", PLAIN)
+    stage.install("other", [config_map("theirs")])
+    stage.edit("ConfigMap/theirs", by="release-gc", metadata=OLD_KEEP)
+    assert not upgrade(stage, PLAIN).gone and marked(stage) == [stage.key("ConfigMap/theirs")]
+
+
 @pytest.mark.parametrize("whose", ["no witness", "ours, still running", "begun later"])
 def test_a_pending_revision_is_left_alone_unless_our_own_helm_died_in_it(stage, whose):
     stage.install("web", PLAIN)
