@@ -44,7 +44,8 @@ def carry_out(context: Context, request: Request, plan: Plan) -> None:
         # Once an object of that very name has gone, a later look would read the name as a pattern.
         request = replace(request, only=settled(request.only, context.surveyor.view))
         Removal(context.run, context.surveyor, context.approval, context.helm, request, plan).carry_out()
-    for item in () if context.settings.only_looks else context.outcome.plan.items:
+    unreported = (item for item in context.outcome.plan.items if context.outcome.results.get(item.obj.uid) != "skipped")
+    for item in () if context.settings.only_looks else unreported:
         for hold in [each for each in item.holds if each.rule is hold_rules.PROTECTED][:1]:
             context.run.fail(item.obj.ref, f"its finalizer is not removed: {hold.detail}")
 

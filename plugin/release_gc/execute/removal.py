@@ -92,8 +92,16 @@ class Removal:
 
     def _look(self, request: Request, following: dict[str, ReleaseId | None]) -> Plan:
         fresh = self._surveyor.look(replace(request, failed=self._results.given_up, following=following))
+        fresh = self._with_first_holds(fresh)
         self._results.saw(fresh)
         return fresh
+
+    def _with_first_holds(self, fresh: Plan) -> Plan:
+        """A look after the history has gone knows less than the first, so it frees nothing that the first held."""
+        recorded = {each.id for each in fresh.releases if each.revisions}
+        erased = {each.id for each in self._first.releases if each.revisions} - recorded
+        held = {i.obj.uid: i for i in self._first.items if not i.goes and not erased.isdisjoint(i.releases)}
+        return replace(fresh, items=tuple(held.get(i.obj.uid, i) if i.goes else i for i in fresh.items))
 
     def _drive(self, request: Request, plan: Plan | None, shares: bool = False) -> bool:
         """False if a release could not be uninstalled."""

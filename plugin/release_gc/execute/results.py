@@ -8,7 +8,7 @@ from dataclasses import replace
 from release_gc.execute.run import Run
 from release_gc.execute.standing import last_read
 from release_gc.execute.wait import states
-from release_gc.model.objects import ReleaseId
+from release_gc.model.objects import Obj, ReleaseId
 from release_gc.model.outcome import Result
 from release_gc.model.plan import Item, Plan, Wave
 
@@ -38,7 +38,8 @@ class Results:
         now = last_read(lambda: states(self._run.api, objects), hurried) or {}
         for obj in objects:
             live = now.get(obj.uid, obj)
-            known: Result = "removed" if live is None else "deleting" if live.deleted else "skipped"
+            is_going = live and live.deleted and not (obj.deleted and self._is_held_now(obj))
+            known: Result = "removed" if live is None else "deleting" if is_going else "skipped"
             self.by_uid.setdefault(obj.uid, known if obj.uid in now else "unknown")
 
     def close(self, finished: bool, hurried: bool) -> None:
@@ -53,6 +54,10 @@ class Results:
                 self._run.narrator.warn(f"{item.obj.ref} was judged again and stays: {why}")
         for item in (item for item in outcome.plan.items if finished and self.by_uid.get(item.obj.uid) == "unknown"):
             self._run.fail(item.obj.ref, "it could not be read, so whether it has gone is unknown")
+
+    def _is_held_now(self, obj: Obj) -> bool:
+        item = self._latest.get(None, self._first).by_uid.get(obj.uid)
+        return item is not None and not item.goes
 
     def _open_items(self) -> list[Item]:
         return [item for uid, item in self._approved.items() if uid not in self.by_uid]

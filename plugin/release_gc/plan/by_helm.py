@@ -50,7 +50,7 @@ def obstacles(
     for release in planning.releases.values():
         doomed = (
             [item for item in items if item.obj.ref in release.doomed and not item.obj.deleted]
-            if release.doomed
+            if release.to_uninstall or planning.request.target  # of one that has ended, Helm deletes only the records
             else []
         )
         held = [item for item in doomed if not item.goes]
