@@ -107,9 +107,14 @@ def test_an_object_that_another_release_took_over_stays(scene):
 def test_a_subchart_s_crd_goes_unless_someone_else_has_objects_of_it(scene):
     crds = [crd(kind, scene.group) for kind in ("Queue", "Cache", "Unmentioned")]
     grant = cluster_role(scene.unique("op"), f"{scene.ns}/op", rule(scene.group, "queues", "caches"))
-    uninstalled(scene, scene.chart(grant, subcharts={"crds": {"crds": crds}}))
+    applied, neighbours = crd("Applied", scene.group), crd("Neighbour", scene.group)
+    scene.install("neighbour", scene.chart([], subcharts={"crds": {"crds": [neighbours]}}), ns=scene.unique("other"))
+    time.sleep(1.1)  # timestamps count whole seconds
+    scene.create(applied)
+    uninstalled(scene, scene.chart(grant, subcharts={"crds": {"crds": [*crds, applied, neighbours]}}))
     scene.create(resource(f"{scene.group}/v1", "Cache", "precious"))
-    result = scene.gc("shop", "--yes", "--include", "crds,data,likely", removes=["CustomResourceDefinition/queues.*"])
+    removes = ["CustomResourceDefinition/queues.*", "CustomResourceDefinition/unmentioneds.*"]
+    result = scene.gc("shop", "--yes", "--include", "crds,data,likely", removes=removes)
     assert "precious" in result.stdout
 
 
@@ -174,11 +179,13 @@ def test_a_record_stored_in_another_namespace_is_its_release_s_all_the_same(scen
 
 
 @pytest.mark.one_helm
-def test_an_unreadable_record_protects_its_release_and_no_other(scene):
+def test_an_unreadable_record_protects_its_namespace_and_no_other(scene):
+    far = scene.namespace("far")
     uninstalled(scene, [SEED])
-    uninstalled(scene, [config_map("other-seed", **PRE)], "other")
+    uninstalled(scene, [config_map("near-seed", **PRE)], "near")
+    uninstalled(scene, [config_map("far-seed", **PRE)], "far", ns=far)
     scene.patch("Secret", record_name("shop", 1), {"data": {"release": encode_record(b"\x1f\x8b cut off")}})
-    assert record_name("shop", 1) in scene.gc("--yes", status=1, removes=["ConfigMap/other-seed"]).stderr
+    assert record_name("shop", 1) in scene.gc("-A", "--yes", status=1, removes=[f"ConfigMap/{far}/far-seed"]).stderr
 
 
 @pytest.mark.one_helm

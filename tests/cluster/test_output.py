@@ -101,8 +101,8 @@ def test_an_empty_plan_says_what_was_looked_at_and_how_to_find_more(scene):
 
 def test_a_mistyped_name_gets_one_line_with_the_nearest_and_nothing_goes(left):
     result = left.gc("shop", "shpo", "--yes", status=1)
-    (line,) = result.output.splitlines()
-    assert re.match(r"error: .*shpo.*\bshop\b", line)
+    line, ending = result.output.splitlines()
+    assert re.match(r"error: .*shpo.*\bshop\b", line) and ending == "Nothing was changed."
     assert left.ns in left.run("shop", "-n", "default", status=1).stderr
 
 
