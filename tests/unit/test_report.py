@@ -168,6 +168,14 @@ def test_a_held_line_says_why_it_stays_and_what_would_free_it_even_for_a_new_rul
     assert re.search(r"ConfigMap/b +held by default, as crds +--include crds", shown) and HOOK.detail not in shown
 
 
+def test_deleting_by_hand_is_not_advised_while_another_guard_objects(show):
+    old, full = Objection(hold_rules.AGE, "it is older"), Objection(hold_rules.CONTENTS, "web is installed in it")
+    by_kind = Objection(hold_rules.NAMESPACE, "a namespace takes all along")
+    alone, both = (show(plan(item("a", holds=holds))).out for holds in ((old, by_kind), (old, full, by_kind)))
+    assert re.search(r"a +it is older +if it is .* delete it with kubectl\n", alone)
+    assert "kubectl" not in both and "delete or move what is in it, then --include namespace" in both
+
+
 def test_a_sweep_is_an_inventory_that_ends_with_what_it_could_not_judge(show):
     healthy, traced = (
         ReleaseSummary(ReleaseId("apps", "web"), "deployed", 1),

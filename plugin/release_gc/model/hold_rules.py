@@ -14,6 +14,8 @@ class HoldRule:
     yields_to_helm: bool = False  # `helm uninstall` deletes its manifest's objects regardless, so it only warns
     fails_run: bool = False  # it stands in the way of what the user asked for
     is_diagnosed: bool = False  # the item's `stuck` gives the reason and the way out
+    is_overruled_by_hand: bool = False  # its remedy goes round every other guard, so it is offered last
+    is_plain_from_kind: bool = False  # its reason is worth a word only where there is no other
 
     @property
     def is_guard(self) -> bool:
@@ -21,7 +23,7 @@ class HoldRule:
 
 
 KEPT, DATA, CRDS, NAMESPACE, HISTORY, LIKELY = CLASSES = tuple(
-    HoldRule(name, f"--include {name}", is_class=True)
+    HoldRule(name, f"--include {name}", is_class=True, is_plain_from_kind=name in ("crds", "namespace"))
     for name in ("kept", "data", "crds", "namespace", "history", "likely")
 )
 
@@ -29,7 +31,7 @@ EXCLUDED = HoldRule("excluded", "without that --exclude", is_choice=True)
 ONLY = HoldRule("only", "with a wider --only", is_choice=True)
 UNREVIEWED = HoldRule("unreviewed", "save and review a new plan", is_choice=True)
 
-AGE = HoldRule("age", "if it is the release's after all, delete it with kubectl")
+AGE = HoldRule("age", "if it is the release's after all, delete it with kubectl", is_overruled_by_hand=True)
 ALIVE = HoldRule("alive", "take its dead entries out with kubectl edit")
 CASCADE = HoldRule("cascade", "free or detach what it would take along")
 CONTENTS = HoldRule("contents", "delete or move what is in it")
@@ -44,4 +46,4 @@ PROTECTED = HoldRule("protected", "remove what its finalizer waits for", fails_r
 RUNNING = HoldRule("running", "remove the release's workloads")
 SYSTEM = HoldRule("system", "nothing: it has to stay")
 UNKNOWN = HoldRule("unknown", "run again once that can be read", fails_run=True)
-UNMARKED = HoldRule("unmarked", "if it is the release's after all, delete it with kubectl")
+UNMARKED = HoldRule("unmarked", "if it is the release's after all, delete it with kubectl", is_overruled_by_hand=True)

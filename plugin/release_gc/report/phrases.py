@@ -31,6 +31,7 @@ def why(item: Item) -> str:
     evidence = item.evidence[0].detail
     lead = [f"{LIKELY}{evidence}, but {item.doubt}"] if item.doubt else [evidence] if item.goes else []
     holds = [hold for hold in item.holds if hold.detail != item.doubt and not (item.stuck and hold.rule.is_diagnosed)]
+    holds = [hold for hold in holds if not hold.rule.is_plain_from_kind] or holds
     first_of_each = reversed({hold.rule: hold for hold in reversed(holds)}.values())
     reasons = [hold.detail for hold in first_of_each if not _is_mere_evidence(item, hold)]
     reasons = reasons or [f"held by default, as {hold.rule.name}" for hold in holds]
@@ -43,7 +44,10 @@ def next_step(item: Item) -> str:
         return item.way_out
     has_command = bool(item.stuck and item.stuck.way_out)
     rules = [hold.rule for hold in item.holds if not (has_command and hold.rule.is_diagnosed)]
-    steps = [rule.remedy or "see --why" for rule in rules if not rule.is_class][:1]
+    first = min((rule for rule in rules if not rule.is_class), key=lambda rule: rule.is_overruled_by_hand, default=None)
+    if first and first.is_overruled_by_hand:
+        return first.remedy
+    steps = [first.remedy or "see --why"] if first else []
     classes = ",".join(rule.name for rule in CLASSES if rule in rules)
     return ", then ".join([*steps, *([f"--include {classes}"] if classes else [])])
 
