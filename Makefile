@@ -58,5 +58,5 @@ lock: $(VENV)
 	$(RESOLVE) --python-version 3.13 $(ARGS) --group programs --no-annotate -o requirements/programs.txt
 
 clean:
-	rm -rf .venv build dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv build dist .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 	find . -name __pycache__ -prune -exec rm -rf {} +
