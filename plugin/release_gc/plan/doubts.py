@@ -19,8 +19,10 @@ from release_gc.plan.view import Blind
 
 
 def _release_may_be_alive(planning: Planning, finding: Finding) -> str:
-    life = life_of(planning, finding.release.id) if finding.release else None
-    return life.sign if life and not (planning.request.uninstall and life.is_helms) else ""
+    """The release that the evidence points to, or the one whose marks the object bears."""
+    releases = filter(None, (finding.release.id if finding.release else None, finding.obj.marks))
+    lives = (life_of(planning, release) for release in releases)
+    return next((life.sign for life in lives if life.sign and not (planning.request.uninstall and life.is_helms)), "")
 
 
 def _history_is_stored_elsewhere(planning: Planning, finding: Finding) -> str:

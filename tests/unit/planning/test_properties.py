@@ -1,125 +1,148 @@
-"""What holds for any cluster. Each seed is one generated cluster and one question about it."""
+"""What holds for any cluster. RELEASE_GC_SEEDS=2000 tries more of them."""
 
-import random
+
+from dataclasses import replace
 
 import pytest
 
-from release_gc.model import kinds
-from release_gc.model.plan import CLASSES
-from tests.harness import objects as o
-from tests.unit.planning.world import (
-    AFTER,
-    BEFORE,
-    BUILT_IN,
-    DURING,
-    GROUP,
-    KUBERNETES,
-    NS,
-    START,
-    World,
-    custom,
-    lease,
-)
+from release_gc.model.kinds import Kind
+from release_gc.model.plan import Wave
+from release_gc.plan.request import Target
+from tests.harness.objects import deployment, hook
+from tests.unit.planning.generated import SEEDS, Generated, any_object, used_by
+from tests.unit.planning.world import BUILT_IN, EVERYTHING, NS
 
-SEEDS = range(30)
-NAMES = ["a", "b", "c", "d"]  # few, so that they collide
+every_seed = pytest.mark.parametrize("seed", SEEDS)
+# These ask which departed release left the object, and a sweep covers them all.
+WHOSE_LEFTOVER = ("it is marked as release", "nothing on it says which", "another install", "nothing else ties it")
 
 
-def any_object(rng, ns=None, names=NAMES, **meta):
-    name, other, home = rng.choice(names), rng.choice(names), ns or NS
-    used = {rng.choice(["config_maps", "secrets", "claims"]): [other]}
-    pod = o.pod_spec(image=f"op-{rng.choice(names)}", args=[f"--use={other}"], account=rng.choice(names), **used)
-    return rng.choice(
-        [
-            o.config_map(name, ns, **meta),
-            o.secret(name, ns, **meta),
-            o.service(name, ns, **meta),
-            o.claim(name, ns, **meta),
-            o.service_account(name, ns, **meta),
-            o.deployment(name, ns, pod=pod, **meta),
-            o.stateful_set(name, ns, pod=pod, **meta),
-            o.pod(name, ns, pod=pod, **meta),
-            custom("Widget", name, ns, spec={"secret": other}, **meta),
-            o.webhook(name, f"{home}/{other}", **meta),
-            rng.choice(o.role(name, f"{home}/{other}", o.rule(GROUP, "widgets"), ns=ns, **meta)),
-            rng.choice(o.cluster_role(name, f"{home}/{other}", o.rule(GROUP, "widgets"), **meta)),
-            lease(name, ns, holder=f"{other}-6c7598cd96-zqwp2", **meta),
-        ]
-    )
+def going(verdicts):
+    return {item.obj.uid: item.obj.ref for item in verdicts.plan.removals}
 
 
-def generate(seed):
-    rng, world = random.Random(seed), World()
-    world.add(o.namespace(NS), o.namespace("other"), by="helm", at=START)
-    for name, ns in [("shop", NS), ("store", rng.choice([NS, "other"]))]:
-        annotations = [None, o.KEEP, o.hook(), o.hook()]
-        revisions = [[any_object(rng, annotations=rng.choice(annotations)) for _ in range(5)] for _ in range(2)]
-        status = rng.choice(["uninstalled", "deployed"] + ["uninstalled"] * 3 * (name == "shop"))
-        world.release(name, *revisions, ns=ns, status=status, crds=[o.crd("Widget", GROUP)], history=rng.random() < 0.9)
-    for _ in range(rng.randrange(12)):
-        ns = rng.choice([NS, NS, "other"])
-        owners = [body for body in world.bodies if body["metadata"].get("namespace", ns) == ns]
-        body = any_object(rng, ns, owner=rng.choice(owners) if rng.random() < 0.5 else None)
-        by = rng.choice(["kubectl-create", KUBERNETES, f"op-{rng.choice(NAMES)}"])
-        world.add_if_new(body, by=by, at=rng.choice([DURING] * 6 + [BEFORE, AFTER]))
-    names = rng.choice([["shop"], []])
-    include = ",".join(name for name in CLASSES if rng.random() < 0.6)
-    return rng, world, lambda: world.plan(*names, include=include)
+def lifted(fuller, lesser, excused=()):
+    """What the fuller view holds and the lesser one removes, unless it was held only for what is gone or going."""
+    gone = [*going(lesser).values(), *(item.obj.ref for item in fuller.plan.items if item.wave >= Wave.OLD_HISTORY)]
+    labels = {label for ref in gone for label in (ref.label(), ref.label(ref.namespace))}
+    return {
+        str(item.obj.ref): (hold.detail, lesser.plan.by_uid[item.obj.uid].evidence)
+        for item in fuller.plan.items
+        for hold in item.holds
+        if item.obj.uid in going(lesser)
+        and labels.isdisjoint(hold.detail.replace(",", "").split())
+        and not hold.detail.startswith(excused)
+    }
 
 
-def taken_along(world, removed):
-    """Kubernetes' own cascade, worked out from the objects and not from the plan."""
-    live = [world.reduce(body) for body in world.bodies]
-    gone = {obj.uid for obj in removed}
-    namespaces = {obj.name for obj in removed if obj.kind == kinds.NAMESPACE}
-    has_crd = any(obj.kind == kinds.CRD for obj in removed)
-    gone |= {obj.uid for obj in live if obj.namespace in namespaces or (has_crd and obj.kind.is_custom)}
-    while more := {obj.uid for obj in live if obj.owners and all(each.uid in gone for each in obj.owners)} - gone:
-        gone |= more
-    return gone
+def test_the_generated_clusters_have_removals_holds_and_doubts():
+    verdicts = [Generated(seed).sometimes_erased().plan() for seed in range(20)]
+    assert sum(bool(each.removed and each.held) for each in verdicts) > 10
+    assert sum(any(item.doubt for item in each.plan.items) for each in verdicts) > 5
 
 
-def test_the_generated_clusters_have_both_removals_and_holds():
-    verdicts = [generate(seed)[2]() for seed in SEEDS]
-    assert sum(bool(each.removed and each.held) for each in verdicts) > len(SEEDS) / 2
+@every_seed
+@pytest.mark.parametrize("uninstall", [False, True])
+def test_whatever_a_removal_takes_along_is_an_item_that_goes(seed, uninstall):
+    cluster = Generated(seed).sometimes_erased()
+    plan = cluster.plan(names=["shop"] if uninstall else cluster.names, uninstall=uninstall).plan
+    removed = [item.obj for item in plan.removals]
+    assert cluster.taken_along(removed) == {obj.uid for obj in removed}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_nothing_that_stays_is_in_a_cascade_or_loses_what_it_uses(seed):
-    _, world, plan = generate(seed)
-    removed = [item.obj for item in plan().plan.removals]
-    assert taken_along(world, removed) == {obj.uid for obj in removed}
+@every_seed
+def test_whatever_an_upgrade_takes_along_is_an_item_that_goes(seed):
+    cluster = Generated(seed)
+    marked = [obj.ref for obj in map(cluster.world.reduce, cluster.world.bodies) if obj.marks == (NS, "shop")]
+    target = Target({}, frozenset(ref for ref in marked if cluster.rng.random() < 0.7))
+    removed = [item.obj for item in cluster.plan(names=["shop"], target=target).plan.removals]
+    assert cluster.taken_along(removed) == {obj.uid for obj in removed}
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@every_seed
+def test_nothing_that_stays_loses_what_it_uses(seed):
+    cluster = Generated(seed).sometimes_erased()
+    gone = going(cluster.plan())
+    lost = {(ref.kind.name, ref.namespace, ref.name) for ref in gone.values()}
+    for body in (each for each in cluster.world.bodies if each["metadata"]["uid"] not in gone):
+        assert lost.isdisjoint(used_by(body)), cluster.world.reduce(body).ref
+
+
+@every_seed
 def test_an_unrelated_object_or_release_adds_no_removal(seed):
-    rng, world, plan = generate(seed)
-    before = plan().removed
-    strangers = ["x", "y"]
+    cluster = Generated(seed).sometimes_erased()
+    rng, world, before, strangers = cluster.rng, cluster.world, cluster.plan().removed, ["x", "y"]
     world.release("unrelated", [any_object(rng, names=strangers) for _ in range(3)], ns="other", status="deployed")
-    for ns in (NS, "other"):
-        body = any_object(rng, ns, strangers)
-        if body["kind"] not in (
-            "Lease",
-            "ValidatingWebhookConfiguration",
-        ):  # dead ones are leftovers in their own right
+    for body in (any_object(rng, ns, strangers) for ns in (NS, "other")):
+        if body["kind"] not in ("Lease", "ValidatingWebhookConfiguration"):  # dead ones are leftovers themselves
             world.add_if_new(body)
-    assert plan().removed <= before
+    assert cluster.plan().removed <= before
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_failed_list_adds_no_removal(seed):
-    rng, world, plan = generate(seed)
-    before = plan().removed
-    for kind in rng.sample(sorted(BUILT_IN), 4):
+@every_seed
+def test_a_failed_read_adds_no_removal(seed):
+    cluster = Generated(seed).sometimes_erased()
+    rng, world, before = cluster.rng, cluster.world, cluster.plan().removed
+    for kind in rng.sample(sorted(BUILT_IN), 3):
         world.hidden = {(kind, rng.choice(["", NS, "other"])): False}
-        assert plan().removed <= before, world.hidden
+        assert cluster.plan().removed <= before, world.hidden
+    world.hidden, world.unreadable = {}, {rng.choice(world.bodies)["metadata"]["uid"]}
+    assert cluster.plan().removed <= before, world.unreadable
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@every_seed
+def test_erasing_a_departed_release_s_history_removes_nothing_that_it_held(seed):
+    cluster = Generated(seed)
+    fuller = cluster.plan()
+    for release in [key for key, stored in cluster.world.releases.items() if stored.status == "uninstalled"]:
+        cluster.world.erase(release.name, release.namespace)
+        assert not lifted(fuller, cluster.plan()), release
+
+
+@every_seed
+def test_a_sweep_takes_nothing_of_a_running_release_that_has_lost_its_history(seed):
+    cluster = Generated(seed).sometimes_erased()
+    rng, world = cluster.rng, cluster.world
+    hooks = [any_object(rng, names=["x", "y"], annotations=hook()) for _ in range(3)]
+    own = [deployment("web"), *hooks, *(any_object(rng, names=["v", "w"]) for _ in range(3))]
+    others = {body["metadata"]["uid"] for body in world.bodies}
+    world.release("lost", own, status="deployed", history=False)
+    assert going(cluster.plan(names=[], ns=rng.choice([NS, ""]), include=EVERYTHING)).keys() <= others
+
+
+@every_seed
+def test_a_wider_scope_lifts_only_what_was_held_for_being_another_leftover_s(seed):
+    cluster = Generated(seed).sometimes_erased()
+    named = cluster.plan(names=["shop"])
+    assert not lifted(named, cluster.plan(names=[]), WHOSE_LEFTOVER)
+    assert not lifted(named, cluster.plan(names=[], ns=""), WHOSE_LEFTOVER)
+
+
+@every_seed
+def test_what_only_likely_adds_still_shows_a_doubt(seed):
+    cluster = Generated(seed).sometimes_erased()
+    classes = cluster.include.replace("likely", "").strip(",")
+    certain, chosen = cluster.plan(include=classes).plan, cluster.plan(include=f"{classes},likely").plan
+    assert not any(item.doubt and not item.obj.deleted for item in certain.removals)
+    for item in (each for each in certain.items if each.doubt and each.obj.uid in chosen.by_uid):
+        assert chosen.by_uid[item.obj.uid].doubt, item.obj.ref
+        assert item.note is None or "likely" in item.note.classes, item.obj.ref
+
+
+@every_seed
+def test_serving_a_kind_under_a_second_group_changes_nothing(seed):
+    cluster = Generated(seed).sometimes_erased()
+    world, before = cluster.world, cluster.plan().plan
+    for kind in cluster.rng.sample(sorted({world.reduce(body).kind for body in world.bodies}), 3):
+        twin = Kind("twin.test", kind.name)
+        world.resources[twin], world.aliases[twin] = replace(world.resources[kind], kind=twin), kind
+    assert cluster.plan().plan.items == before.items
+
+
+@every_seed
 def test_the_order_of_the_input_does_not_matter(seed):
-    rng, world, plan = generate(seed)
-    before = plan().plan
-    rng.shuffle(world.bodies)
+    cluster = Generated(seed).sometimes_erased()
+    before, world = cluster.plan().plan, cluster.world
+    cluster.rng.shuffle(world.bodies)
     world.releases = dict(reversed(world.releases.items()))
-    assert plan().plan == before
+    assert cluster.plan().plan == before

@@ -21,7 +21,8 @@ def find(planning: Planning) -> Iterator[Finding]:
     homes = {release.id.namespace: release for release in reversed(planning.departed)}
     for obj, lock in locks(planning) if vacated or homes else ():
         known = planning.candidates.get(obj.uid)
-        if (known and not known.best.doubt) or obj.owners or obj.marks or not lock.has_lapsed(planning.view.now):
+        is_answered_for = obj.owners or obj.marks or obj.is_helm_hook
+        if (known and not known.best.doubt) or is_answered_for or not lock.has_lapsed(planning.view.now):
             continue
         vacancy, release = vacated.get(obj.namespace), named_after(planning, obj) or homes.get(obj.namespace)
         if not (vacancy or release) or _has_a_holder(planning, obj, lock):

@@ -40,6 +40,7 @@ def _judge(planning: Planning, obj: Obj) -> Finding | None:
     owner = min(found, key=lambda candidate: candidate.obj.ref)
     release = owner.best.release
     # Older than both the release and its owner means that the owner adopted it.
-    earliest = min(release.lifetime.start, owner.obj.created) if release else 0
+    start = release.lifetime.start if release else 0
+    earliest = min(start or owner.obj.created, owner.obj.created)
     detail = f"owned by {owner.obj.ref.label(obj.namespace)}"
     return Finding(obj, release, OWNED, detail, "", holds, owner.best.revision, earliest)

@@ -25,14 +25,14 @@ def prefer_timely_evidence(planning: Planning) -> None:
 
 def out_of_time(finding: Finding) -> str:
     obj, release = finding.obj, finding.release
-    if release is None or obj.was_restored:
-        return ""
     note = Note.on(obj)
-    if note and note.release == release.id:
+    if obj.was_restored or (release and note and note.release == release.id):
         return ""
-    earliest = release.lifetime.start if finding.earliest is None else finding.earliest
-    if obj.created < earliest and obj.marks != release.id:
-        return f"it is {format_span((release.lifetime.start or earliest) - obj.created)} older than the release"
+    start = release.lifetime.start if release else 0
+    earliest = start if finding.earliest is None else finding.earliest
+    if obj.created < earliest and not (release and obj.marks == release.id):
+        elder = "its owner" if finding.rule.inherited and not start else "the release"
+        return f"it is {format_span((start or earliest) - obj.created)} older than {elder}"
     if 0 < finding.dropped < obj.created:
         return f"it was made again {format_span(obj.created - finding.dropped)} after the release let go of it"
     return ""
