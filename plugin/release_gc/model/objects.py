@@ -152,9 +152,10 @@ def _manager(entry: Json) -> Manager:
     annotations = meta.get("f:annotations", _NOTHING)
     wrote_content = not fields.keys() <= _NOT_CONTENT
     holds_spec = wrote_content and _holds_spec(fields, _NOT_CONTENT)
-    applied = entry.get("operation") == "Apply" or "f:" + _LAST_APPLIED in annotations
+    name = entry.get("manager") or ""
+    applied = entry.get("operation") == "Apply" or "f:" + _LAST_APPLIED in annotations or name.endswith("-apply")
     return Manager(
-        entry.get("manager") or "",
+        name,
         parse_time(entry.get("time") or ""),
         wrote_content,
         "f:" + RELEASE_NAME in annotations,

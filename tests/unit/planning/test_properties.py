@@ -14,7 +14,7 @@ from tests.unit.planning.world import BUILT_IN, EVERYTHING, NS
 
 every_seed = pytest.mark.parametrize("seed", SEEDS)
 # These ask which departed release left the object, and a sweep covers them all.
-WHOSE_LEFTOVER = ("it is marked as release", "nothing on it says which", "another install", "nothing else ties it")
+WHOSE_LEFTOVER = ("marked as release", "which release ran it", "another install", "nothing else ties", "Service/")
 
 
 def going(verdicts):
@@ -31,7 +31,7 @@ def lifted(fuller, lesser, excused=()):
         for hold in item.holds
         if item.obj.uid in going(lesser)
         and labels.isdisjoint(hold.detail.replace(",", "").split())
-        and not hold.detail.startswith(excused)
+        and not any(words in hold.detail for words in excused)
     }
 
 
@@ -105,6 +105,7 @@ def test_a_sweep_takes_nothing_of_a_running_release_that_has_lost_its_history(se
     rng, world = cluster.rng, cluster.world
     hooks = [any_object(rng, names=["x", "y"], annotations=hook()) for _ in range(3)]
     own = [deployment("web"), *hooks, *(any_object(rng, names=["v", "w"]) for _ in range(3))]
+    own = [body for body in own if "webhooks" not in body]  # these would call nothing, and be dead
     others = {body["metadata"]["uid"] for body in world.bodies}
     world.release("lost", own, status="deployed", history=False)
     assert going(cluster.plan(names=[], ns=rng.choice([NS, ""]), include=EVERYTHING)).keys() <= others

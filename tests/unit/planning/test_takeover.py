@@ -34,6 +34,7 @@ CA_BUNDLE = {"f:webhooks": {'k:{"name":"a"}': {".": {}, "f:name": {}, "f:clientC
     [
         ("unheard-of-deployer", "f:data", {}, True),
         ("kubectl-client-side-apply", APPLIED, {}, True),
+        ("kubectl-client-side-apply", "f:data", {}, True),
         ("kubectl", "f:data", {"operation": "Apply"}, True),
         ("syncer", {"f:metadata": {"f:labels": {"f:app": {}}}}, {"operation": "Apply"}, True),
         ("kubectl-edit", "f:data", {}, False),
