@@ -41,8 +41,14 @@ def _while_needed(planning: Planning, release: ScopedRelease) -> list[Hold]:
             holds.append(Hold(hold_rules.UNKNOWN, f"{obj.ref} could not be judged", obj, _is_unknown))
         if obj.kind in kinds.WORKLOADS and release.has_marked(obj) and not is_kept(other):
             holds.append(Hold(hold_rules.RUNNING, f"{obj.ref} stays, so the release is not gone", obj))
+        if 0 < release.lifetime.end < obj.created and (release.has_marked(obj) or release.wrote_hook(obj)):
+            holds.append(Hold(hold_rules.AGE, f"only the history shows that {obj.ref} came later", obj, _is_its_age))
     return holds
 
 
 def _is_unknown(cause: hold_rules.HoldRule) -> bool:
     return cause is hold_rules.UNKNOWN
+
+
+def _is_its_age(cause: hold_rules.HoldRule) -> bool:
+    return cause is hold_rules.AGE
