@@ -1,6 +1,6 @@
 """A hold that comes after the release has ended, or while the question waits."""
 
-from tests.harness.objects import claim, config_map, helm_marks, pod, pod_spec
+from tests.harness.objects import claim, config_map, helm_marks, hook, pod, pod_spec
 
 
 def test_a_finalizer_that_comes_to_protect_something_during_the_question_fails_the_run(stage):
@@ -11,9 +11,18 @@ def test_a_finalizer_that_comes_to_protect_something_during_the_question_fails_t
     assert not ran.writes and ran.err.count("Pod/writer uses it") == 1
 
 
-def test_what_is_held_of_an_ended_release_neither_stops_its_uninstall_nor_goes_after_the_history(stage):
+def test_the_history_stays_while_it_alone_shows_that_a_marked_object_came_later(stage):
     stage.install("shop", [config_map("settings")])
     stage.uninstall("shop")
     stage.add(config_map("settings", **helm_marks("shop", "apps")), by="helm")
     ran = stage.run("shop", "--uninstall", "--yes")
-    assert ran.gone == {"Secret/sh.helm.release.v1.shop.v1"} and "ConfigMap/settings" in ran.out
+    assert not ran.gone and "only the history shows" in ran.out
+
+
+def test_what_the_history_held_does_not_go_after_it_in_the_same_run(stage):
+    stage.add(config_map("old", annotations=hook(), labels={"release": "shop"}), by="helm")
+    stage.server.sleep(600)
+    stage.install("shop", [config_map("settings")])
+    stage.uninstall("shop")
+    ran = stage.run("shop", "--include", "history", "--yes")
+    assert ran.gone == {"Secret/sh.helm.release.v1.shop.v1"} and "ConfigMap/old" in ran.out
