@@ -4,6 +4,7 @@ import pytest
 
 from release_gc.helm.manifests import Document
 from release_gc.model import kinds
+from release_gc.model.note import NOTE
 from release_gc.plan.request import Supplied
 from tests.harness.objects import (
     KEEP,
@@ -247,6 +248,11 @@ def test_cluster_objects_of_a_release_whose_namespace_was_deleted(world):
     verdicts = world.plan(ns="")
     assert verdicts.removed == {"ClusterRole/gate", "ClusterRoleBinding/gate", f"{HOOKS}/gate"}
     assert set(verdicts.held) == {"ClusterRole/shared", "ClusterRoleBinding/shared", "PriorityClass/high"}
+    for label in verdicts.removed:
+        world.drop(label)
+    for label in verdicts.held:
+        world.get(label)["metadata"]["annotations"][NOTE] = verdicts.items[label].note.encode()
+    assert world.plan(ns="").held == verdicts.held  # the next look does not lose the doubt
 
 
 def test_what_is_held_for_its_class_gets_a_note_when_a_trace_goes(world):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from release_gc.model import kinds
 from release_gc.model.fields import mappings
+from release_gc.model.note import Note
 from release_gc.model.objects import Obj
 from release_gc.plan.evidence.declared import DECLARED
 from release_gc.plan.facts.life import is_closed, survivors
@@ -31,7 +32,11 @@ def find(planning: Planning) -> Iterator[Finding]:
 def _doubt(planning: Planning, release: ScopedRelease, obj: Obj) -> str:
     """A release that was never uninstalled, but lost its namespace, may still serve from what it has elsewhere."""
     home = release.id.namespace
-    if release.stored or planning.request.uninstall or not survivors(planning, release.id):
+    if release.stored or planning.request.uninstall:
+        return ""
+    if (note := Note.on(obj)) and "likely" in note.classes:  # it had its marks then too, so they settle nothing
+        return "it was only likely when it was noted"
+    if not survivors(planning, release.id):
         return ""
     if not is_closed(planning, home) or obj.namespace == home or _serves_only(planning, release, obj):
         return ""
