@@ -62,7 +62,7 @@ def test_by_name(scene):
     scene.create(config_map("applied-seed", annotations=hook(), labels=instance("db")),
                  claim("data-db-7", labels=instance("db")), crd("Applied", scene.group))
     certain = install_controller(scene, edge)
-    scene.create(secret("wildcard", edge), webhook(scene.unique("other"), f"{scene.ns}/absent"))
+    scene.create(secret("wildcard", edge), webhook(scene.unique("other"), "default/absent"))
     scene.create(secret("copied", edge), by="db-live")  # a program that still runs
     scene.wait_for("PersistentVolumeClaim", "data-db-2-0")
     scene.uninstall("db", "db-2")

@@ -49,8 +49,8 @@ def at_run_time(scene, ns):
     return []
 
 
-def install(scene, ns, **options):
-    scene.install("shop", [*running(ns), *lasting(ns)], ns=ns, crds=[widgets(ns)], **options)
+def install(scene, ns):
+    scene.install("shop", [*running(ns), *lasting(ns)], ns=ns, crds=[widgets(ns)])
 
 
 def depart(scene, ns):
@@ -60,8 +60,9 @@ def depart(scene, ns):
 
 
 def outside_the_cluster(scene, ns):
-    """Like the SQL driver, the one for memory leaves no record in the cluster."""
-    install(scene, ns, env={"HELM_DRIVER": "memory"})
+    """Helm's SQL storage leaves no record in the cluster."""
+    install(scene, ns)
+    scene.delete("Secret", record_name("shop", 1), ns)
     return at_run_time(scene, ns)
 
 

@@ -39,8 +39,8 @@ def test_a_chart_is_whatever_helm_takes(scene):
         for chart in (["app-1.0.0.tgz"], ["ours/app", "--version", "1.0.0"],
                       [f"oci://{host}/app", "--version", "1.0.0", "--", "--plain-http"]):
             assert planned(scene.run("shop", "--dry-run", "-o", "json", "--chart", *chart)) == {"seed-1.0.0"}
-        newest = scene.gc("shop", "--yes", "--chart", f"http://me:hunter2@{host}/app-2.0.0.tgz", status=None)
-    assert "hunter2" not in newest.output
+        newest = scene.gc("shop", "--yes", "--chart", f"http://me:hunter2@{host}/app-2.0.0.tgz", status=1)
+    assert "matches nothing" in newest.stderr and "hunter2" not in newest.output
 
 
 def test_a_render_that_fails_removes_nothing_and_quotes_no_value(scene):
@@ -58,6 +58,11 @@ def test_a_render_that_fails_removes_nothing_and_quotes_no_value(scene):
 
 
 @pytest.mark.one_helm
-def test_a_chart_that_renders_nothing_says_so(scene):
-    chart = scene.chart([only_if(".Values.on", seed("seed"))])
-    assert "renders no object" in scene.run("shop", "--yes", "--chart", chart, status=1).stderr
+def test_the_values_decide_what_is_rendered(scene):
+    share_the_namespace(scene)
+    chart = scene.chart([only_if(".Values.seed", seed("seed"))])
+    values = scene.file("values.yaml", {"seed": True})
+    scene.install("shop", chart, "-f", values)
+    scene.uninstall("shop")
+    assert "renders no object" in scene.gc("shop", "--yes", "--chart", chart, status=1).stderr
+    scene.gc("shop", "--yes", "--chart", chart, "--", "--wait", "-f", values, removes=["ConfigMap/seed"])
