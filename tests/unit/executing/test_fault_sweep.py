@@ -1,8 +1,8 @@
 """An error, a lost answer, Ctrl-C and a kill at each request of a run in turn, Helm's too.
 
 Nothing may be lost, the report has to be true, and a second run has to finish the job. By default there is a kill
-at every write, and a seeded sample of the rest. RELEASE_GC_SWEEP=writes tries every fault at every write, and
-RELEASE_GC_SWEEP=all at every request. With -s it prints the counts.
+at every write, and a seeded sample of the rest. RELEASE_GC_SWEEP=writes tries every fault at every write, =reads an
+error at every read, and =all every fault at every request. With -s it prints the counts.
 """
 
 import os
@@ -134,7 +134,8 @@ def test_nothing_is_lost_and_a_second_run_finishes_the_job(stage, scene):
     writes = [index for index, call in enumerate(calls) if call.method != "GET"]
     reads = [index for index, call in enumerate(calls) if call.method == "GET"]
     random, at_writes, at_reads = Random(SEED), list(product(FAULTS, writes)), list(product(FAULTS, reads))
-    trials = {"all": at_writes + at_reads, "writes": at_writes}.get(SWEEP) or sorted(
+    sweeps = {"all": at_writes + at_reads, "writes": at_writes, "reads": list(product(["an error"], reads))}
+    trials = sweeps.get(SWEEP) or sorted(
         {*product(["a kill"], writes), *random.sample(at_writes, 4), *random.sample(at_reads, 4)}
     )
     for fault, at in trials:
