@@ -6,6 +6,7 @@ from tests.harness.shell import REPOSITORY
 from tests.mutation.__main__ import survivors
 from tests.mutation.listed import leaving_out_each, silencing_each_hold
 from tests.mutation.mutation import PACKAGE, Outdated, replacing
+from tests.mutation.reach import likeliest_first
 from tests.mutation.table import mutations
 from tests.mutation.trial import NoVerdict
 
@@ -25,6 +26,11 @@ def project(tmp_path):
     (tmp_path / PACKAGE / "guards.py").write_text(GUARDS)
     (tmp_path / TESTS[0]).write_text("from release_gc.guards import held\ndef test_old(): assert held('old')\n")
     return tmp_path
+
+
+def test_the_tests_that_run_a_line_are_tried_and_the_rarest_path_first():
+    lines = {"common": {"a.py": [1, 2]}, "same": {"a.py": [1, 2]}, "rare": {"a.py": [1, 3]}, "not": {"b.py": [1]}}
+    assert likeliest_first(lines, "a.py", 1) == ["rare", "common", "same"]
 
 
 @pytest.mark.parametrize("mutation", mutations(), ids=str)

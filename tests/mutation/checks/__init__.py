@@ -7,3 +7,7 @@ def never(condition):
 
 def always(condition):
     return condition, "True"
+
+
+def skip(statement):
+    return statement, "pass"

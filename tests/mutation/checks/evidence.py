@@ -74,6 +74,7 @@ CHECKS = {
     "orphaned.py": [
         always("is_program(manager)"),
         never("_has_a_rule_of_its_own(planning, obj)"),
+        never("is_of_another_copy(planning, release, obj)"),
         ('f"nothing shows that {manager} was the release\'s"', '""'),
     ],
     "owned.py": [
@@ -95,6 +96,7 @@ CHECKS = {
     ],
     "written.py": [
         never("not profile.points_at(obj.ref, resource)"),
+        never("is_of_another_copy(planning, release, obj)"),
         never("not named and not is_plumbing"),
         never("not at_home and not is_lock and not is_plumbing"),
         never("bool(stranger)"),

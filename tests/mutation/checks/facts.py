@@ -1,9 +1,13 @@
 """What the rules and the guards both rely on."""
 
-from tests.mutation.checks import always, never
+from tests.mutation.checks import always, never, skip
 
 CHECKS = {
     "claims.py": [never("not is_stamped(planning, obj)")],
+    "copies.py": [
+        never("any(_differs_in_the_name(each, obj, release.id.name) for each in selectors)"),
+        never("not is_allowed(obj)"),
+    ],
     "data.py": [("*read_by,", "*(),"), ("_unexplained(planning, obj.namespace)", "()")],
     "declarers.py": [("if revision.flaw:", "if False:"), ("elif document.name_prefix:", "elif False:")],
     "finalizers.py": [("(not is_kubernetes_own(name) and ", "(")],
@@ -23,13 +27,13 @@ CHECKS = {
     "rbac.py": [never("gap := planning.view.gap(kind)")],
     "references.py": [
         never("has_own(annotations)"),
-        ("found.update(_in_text(item, user.namespace, known_kinds))", "pass"),
+        skip("found.update(_in_text(item, user.namespace, known_kinds))"),
         ("{beside} if _NAMESPACE.fullmatch(beside) else ", ""),
-        ("yield [(key, json.loads(item))]", "pass"),
-        ("yield list(settings)", "pass"),
+        skip("yield [(key, json.loads(item))]"),
+        skip("yield list(settings)"),
     ],
     "users.py": [
-        ("raise blind", "pass"),
+        skip("raise blind"),
         ("if target := planning.request.target:", "if target := None:"),
         never("not document.body"),
     ],

@@ -1,6 +1,6 @@
 """How a failed read, a doubt and a hold reach a verdict."""
 
-from tests.mutation.checks import always, never
+from tests.mutation.checks import always, never, skip
 
 CHECKS = {
     "view.py": [
@@ -17,7 +17,7 @@ CHECKS = {
     ],
     "doubts.py": [("return str(blind)", 'return ""')],
     "planner.py": [("    prefer_timely_evidence(planning)\n", "")],
-    "spread.py": [("edges[hold.by.uid].append((uid, hold))", "pass"), ("changed.append(uid)", "pass")],
+    "spread.py": [skip("edges[hold.by.uid].append((uid, hold))"), skip("changed.append(uid)")],
     "by_helm.py": [
         (" or planning.request.target:", ":"),
         never("not hold.rule.yields_to_helm"),
@@ -26,13 +26,13 @@ CHECKS = {
     ],
     "items.py": [never("any(cause.is_guard for cause in verdict.causes)"), ("source_goes or is_fading", "False")],
     "guards/__init__.py": [
-        ("holds.append(Hold(hold_rules.UNKNOWN, str(blind)))", "pass"),
+        skip("holds.append(Hold(hold_rules.UNKNOWN, str(blind)))"),
         ("*candidate.best.holds, ", ""),
     ],
     "guards/age.py": [never("obj.created < earliest"), never("0 < finding.dropped < obj.created")],
     "guards/classes.py": [never("RESOURCE_POLICY in obj.annotations"), never("declarations[0].document.is_kept")],
     "guards/contents.py": [
-        ('raise Blind(f"API {group}", why)', "pass"),
+        skip('raise Blind(f"API {group}", why)'),
         ('raise Blind(f"the objects of {crd.ref}", "the cluster serves no version of it")', "return []"),
     ],
     "guards/data.py": [
@@ -47,7 +47,7 @@ CHECKS = {
         never("not other.is_history"),
         never("release.has_marked(obj)"),
     ],
-    "guards/other_release.py": [("raise gap", "pass"), (", *candidate.best.dead_services", ",")],
+    "guards/other_release.py": [skip("raise gap"), (", *candidate.best.dead_services", ",")],
     "guards/owner.py": [
         ("        yield from usual\n", ""),
         ("        resources = []", "        running = []"),
