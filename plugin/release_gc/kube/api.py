@@ -44,11 +44,6 @@ class Api:
         """The metadata of every object of a kind. An empty namespace means all of them."""
         return self._list(kind, namespace, selector, _METADATA_LIST, _PAGE, lambda item: _reduce(kind, item))
 
-    def index_if_few(self, kind: Kind, most: int) -> list[Obj] | None:
-        """The whole cluster's objects of a kind, where one short page holds them."""
-        page = self._page(kind, "", {"limit": str(most)}, _METADATA_LIST)
-        return None if text(page, "metadata", "continue") else [_reduce(kind, item) for item in mappings(page, "items")]
-
     def read_all(self, kind: Kind, namespace: str, reduce: Callable[[Json], T], selector: str = "") -> list[T]:
         """Whole objects, each reduced as its page arrives."""
         # A list's items omit their type.

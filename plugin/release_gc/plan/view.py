@@ -70,6 +70,7 @@ class View:
         self.marked: dict[ReleaseId, list[Obj]] = defaultdict(list)
         self.noted: dict[ReleaseId, list[Obj]] = defaultdict(list)
         self.labelled: dict[ReleaseId, list[Obj]] = defaultdict(list)  # by its own namespace and instance label
+        self.by_manager: dict[str, dict[str, Obj]] = defaultdict(dict)  # those with no owner, by UID
         self.hooks: list[Obj] = []
         self.terminating: list[Obj] = []
         # For what outlasts a pass, since further reading cannot change it.
@@ -98,6 +99,8 @@ class View:
         self.by_namespace[obj.ref.namespace].append(obj)
         for owner in obj.owners:
             self.dependents[owner.uid].append(obj)
+        for manager in () if obj.owners else obj.managers:
+            self.by_manager[manager.name][obj.uid] = obj
         if obj.labels and (instance := obj.instance):
             self.labelled[ReleaseId(obj.namespace, instance)].append(obj)
         if obj.annotations:

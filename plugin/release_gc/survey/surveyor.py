@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from release_gc.kube.api import Api
@@ -16,7 +17,7 @@ from release_gc.model.objects import Obj, Ref, ReleaseId
 from release_gc.model.plan import Plan
 from release_gc.plan.planner import make_plan
 from release_gc.plan.request import Request
-from release_gc.plan.view import Blind, View, Wants
+from release_gc.plan.view import EVERYWHERE, Blind, History, View, Wants
 from release_gc.survey.bodies import Bodies
 from release_gc.survey.listings import Listings
 from release_gc.survey.memories import Memories
@@ -38,17 +39,23 @@ class Surveyor:
         self._record_index: tuple[list[Obj], list[Blind]] = ([], [])
         self.view: View
 
-    def begin(self, request: Request) -> View:
-        """A view with discovery and the history, and no objects yet."""
-        catalog = self._api.rediscover()
+    def begin(self, request: Request, with_objects: bool = False) -> View:
+        """A view with discovery and the history. The objects can be listed while the records are decoded."""
+        view = View(self._api.rediscover(), History({}), self._api.client.now())
         self._record_index = self._records.index(request)
+        if with_objects:
+            view.want_all_kinds(EVERYWHERE)
+        listings, view.wants = view.wants.listings, Wants()
+        steps = (partial(self._read_history, view, request), partial(self._listings.fetch, view, listings))
+        each(lambda step: step(), steps)
+        self.view = view
+        return view
+
+    def _read_history(self, view: View, request: Request) -> None:
         memories, unread = self._memories.read(request.covers)
-        unread = [gap for gap in unread if not gap.forbidden]
-        history = replace(
-            self._records.read(request, *self._record_index), memories=memories, unread_memories=tuple(unread)
-        )
-        self.view = View(catalog, history, self._api.client.now())
-        return self.view
+        warnings = tuple(gap for gap in unread if not gap.forbidden)
+        history = self._records.read(request, *self._record_index)
+        view.history = replace(history, memories=memories, unread_memories=warnings)
 
     def answer(self, request: Request, planner: Callable[[View, Request], T | None], view: View | None = None) -> T:
         """Feed a planner until it wants nothing more. It goes on with `view`, or else starts from a new one."""
@@ -60,8 +67,8 @@ class Surveyor:
     def look(self, request: Request) -> Plan:
         started = time.monotonic()
         for _ in range(_ATTEMPTS):
-            plan = self.answer(request, make_plan)
-            # The records are read before the objects, so what a new revision made in between would look left over.
+            plan = self.answer(request, make_plan, self.begin(request, with_objects=True))
+            # The records are listed before the objects, so what a new revision made in between would look left over.
             if not self._lost_a_kind() and not self.is_outdated(request, plan):
                 self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
                 return plan

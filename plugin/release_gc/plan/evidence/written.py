@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from release_gc.model import hold_rules, kinds
 from release_gc.model.objects import Obj
 from release_gc.plan.facts.copies import is_of_another_copy
 from release_gc.plan.facts.locks import lock_in
-from release_gc.plan.facts.made import by_maker, is_program
+from release_gc.plan.facts.made import made_by, writing_programs
 from release_gc.plan.facts.profile import Profile, current_profile, pod_writers, pods_of, profile_of, workloads_of
 from release_gc.plan.facts.programs import Fit, fit, programs_of
 from release_gc.plan.facts.rbac import running
 from release_gc.plan.facts.writers import authors
 from release_gc.plan.findings import Finding, Hold, Rule, conditions
 from release_gc.plan.lifetime import began
-from release_gc.plan.planning import Planning, once_per_pass
+from release_gc.plan.planning import Planning
 from release_gc.plan.scoped_release import ScopedRelease
 
 _FIRST_START = 300
@@ -29,20 +28,11 @@ WRITTEN = Rule("written", from_manifest=True)
 def find(planning: Planning) -> Iterator[Finding]:
     for release in (each for each in planning.releases.values() if each.dropped):
         profile = profile_of(planning, release)
-        for manager, objects in _by_program(planning).items() if profile.programs else ():
+        for manager in writing_programs(planning) if profile.programs else ():
             if quality := fit(manager, profile.programs):
                 names, home = profile.names, release.id.namespace
-                suspects = (obj for obj in objects if obj.namespace == home or obj.name in names)
+                suspects = (obj for obj in made_by(planning, manager) if obj.namespace == home or obj.name in names)
                 yield from filter(None, (_judge(planning, release, profile, obj, manager, quality) for obj in suspects))
-
-
-@once_per_pass
-def _by_program(planning: Planning) -> dict[str, list[Obj]]:
-    found: dict[str, list[Obj]] = defaultdict(list)
-    for namespace in sorted(planning.view.by_namespace):
-        for manager, objects in by_maker(planning, namespace).items():
-            found[manager] += [obj for obj in objects if not obj.marks] if is_program(manager) else []
-    return found
 
 
 def _judge(

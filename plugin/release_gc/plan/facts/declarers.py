@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from release_gc.helm.release import Revision
+from release_gc.model.kinds import NAMESPACE
 from release_gc.model.objects import Ref, ReleaseId
 from release_gc.plan.view import View
 
@@ -20,8 +21,12 @@ def declarers(view: View, revisions: Iterable[Revision], refs: Iterable[Ref]) ->
 
 def _search(view: View, revisions: Iterable[Revision], wanted: frozenset[Ref]) -> dict[Ref, ReleaseId]:
     names = frozenset(ref.name for ref in wanted)
+    # A namespace's name stands in much that does not declare it.
+    others = frozenset(ref.name for ref in wanted if ref.kind != NAMESPACE)
     found: dict[Ref, ReleaseId] = {}
-    for revision in (each for each in revisions if each.may_mention(names)):
+    for revision in revisions:
+        if not revision.may_mention(names if revision.may_mention(frozenset([NAMESPACE.name])) else others):
+            continue
         named: list[Ref] = []
         for document, _, _ in revision.entries:
             ref = view.place(document.ref, revision.release.namespace)

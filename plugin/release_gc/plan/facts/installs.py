@@ -43,7 +43,7 @@ def origin_of(planning: Planning, crd: Obj) -> Origin:
     installs, times = _installs(planning)
     nearby = installs[bisect_left(times, crd.created - CLOCK_SKEW) : bisect_left(times, crd.created + 2 * CLOCK_SKEW)]
     later = [each for each in nearby if each.time + min(each.slack, 2) >= crd.created]
-    ready = _end_of_run(planning, crd, later[0].time) if later else 0
+    ready = _end_of_run(planning, crd.created, later[0].time) if later else 0
     at_once = [each for each in later if each.time - each.prelude <= ready + _LONGEST_PAUSE]
     possible = (each for each in nearby if -each.slack <= each.time - crd.created <= SLOW_INSTALL + each.slack)
     return Origin(at_once, list(dict.fromkeys((*at_once, *possible))))
@@ -56,11 +56,12 @@ def unmarked_crds(planning: Planning) -> list[Obj]:
     return sorted(crds, key=lambda obj: (obj.created, obj.name))
 
 
-def _end_of_run(planning: Planning, crd: Obj, until: float) -> float:
-    """When the unbroken run of CRDs that this one is part of was established."""
-    ready = crd.created
+@once_per_pass
+def _end_of_run(planning: Planning, start: float, until: float) -> float:
+    """When the unbroken run of CRDs that begins then was established."""
+    ready = start
     for obj in unmarked_crds(planning):
-        if crd.created <= obj.created <= min(until, ready + _LONGEST_PAUSE):
+        if start <= obj.created <= min(until, ready + _LONGEST_PAUSE):
             established = (each.time for each in obj.managers if is_kubernetes(each) and each.time <= until)
             ready = max((ready, obj.created, *established))
     return ready

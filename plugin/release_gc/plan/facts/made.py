@@ -23,6 +23,18 @@ def by_maker(planning: Planning, namespace: str) -> dict[str, list[Obj]]:
     return {name: sorted(objects) for name, objects in sorted(found.items())}
 
 
+@once_per_pass
+def writing_programs(planning: Planning) -> list[str]:
+    return sorted(filter(is_program, planning.view.by_manager))
+
+
+@once_per_pass
+def made_by(planning: Planning, manager: str) -> list[Obj]:
+    """In any namespace, and with no release's marks."""
+    written = planning.view.by_manager[manager].values()
+    return sorted(obj for obj in written if not obj.marks and maker_of(planning, obj) == manager)
+
+
 def maker_of(planning: Planning, obj: Obj) -> str:
     """Empty for any other object. If a person or a deployer wrote as early as the program, it is theirs."""
     if obj.owners or obj.marked_by_helm or HOOK in obj.annotations or not (writers := authors(obj)):

@@ -89,7 +89,8 @@ def is_replaced(planning: Planning, obj: Obj) -> bool:
 @once_per_pass
 def _used(planning: Planning) -> list[Obj]:
     """The candidates whose use matters. What a workload stamps out is interchangeable, and only Helm reads a record."""
-    candidates = (each for each in planning.candidates.values() if not each.is_history and not each.obj.deleted)
+    asked_for = (each for each in planning.candidates.values() if planning.may_go(each) or not each.best.rule.is_hint)
+    candidates = (each for each in asked_for if not each.is_history and not each.obj.deleted)
     return [each.obj for each in candidates if each.obj.kind not in kinds.WORKLOADS or is_top_level(each.obj)]
 
 
