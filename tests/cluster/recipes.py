@@ -14,12 +14,16 @@ SEED = objects.config_map("seed", annotations=objects.hook())
 KEPT = objects.config_map("settings", annotations=objects.KEEP)
 
 
-def recipe(scene, title):
-    """Its blocks of commands, in the scene's namespace, with the plugin on PATH."""
+def put_plugin_on_path(scene):
     plugin = scene.folder / "kubectl-release_gc"
     plugin.write_text(f'#!/bin/sh\nexec {shlex.join(scene.command)} "$@"\n')
     plugin.chmod(0o755)
     scene.shell.env["PATH"] += f":{scene.folder}"
+
+
+def recipe(scene, title):
+    """Its blocks of commands, in the scene's namespace, with the plugin on PATH."""
+    put_plugin_on_path(scene)
     return [re.sub(r"\bapps\b", scene.ns, block) for block in RECIPES[title]]
 
 

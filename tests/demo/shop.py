@@ -3,16 +3,20 @@
 from tests.harness import objects
 
 GROUP = "shop.test"
+LABELS = {"app.kubernetes.io/instance": "{{ .Release.Name }}"}  # as in any chart that `helm create` began
 
 
 def write_chart(scene):
+    database = objects.stateful_set("db")
+    database["spec"]["selector"]["matchLabels"].update(LABELS)
+    database["spec"]["template"]["metadata"]["labels"].update(LABELS)
     templates = [
-        objects.secret("seed", annotations=objects.hook("pre-install")),
+        objects.config_map("seed", labels=LABELS, annotations=objects.hook("pre-install")),
         objects.service_account("operator"),
         *objects.role("operator", "shop/operator", objects.rule(GROUP, "queues")),
         objects.deployment("operator", pod=objects.pod_spec(image="shop-operator", account="operator")),
         objects.service("operator"),
-        objects.stateful_set("db"),
+        database,
         objects.resource(f"{GROUP}/v1", "Queue", "orders", annotations=objects.KEEP),
     ]
     return scene.chart(templates, crds=[objects.crd("Queue", GROUP)]).rename(scene.folder / "chart")
