@@ -72,14 +72,14 @@ CHECKS = {
     "namespace.py": [always("created_by_helm(obj, release.is_helm_client)"), always("created_by_helm(obj)")],
     "noted.py": [never("_has_a_new_holder(planning, obj, note)"), never('"likely" in note.classes')],
     "orphaned.py": [
-        always("is_program(manager)"),
+        ("writing_programs(planning)", "list(planning.view.by_manager)"),
         never("_has_a_rule_of_its_own(planning, obj)"),
         never("is_of_another_copy(planning, release, obj)"),
         ('f"nothing shows that {manager} was the release\'s"', '""'),
     ],
     "owned.py": [
         never("any(map(planning.is_bystander, planning.view.living_owners(obj)))"),
-        ("min(release.lifetime.start, owner.obj.created)", "0"),
+        ("min(start or owner.obj.created, owner.obj.created)", "0"),
     ],
     "stray_hook.py": [
         never("_may_have_made(stored, obj)"),
@@ -87,6 +87,8 @@ CHECKS = {
         ("_may_be_anothers(planning, obj, release)", '""'),
         ('"nothing on it says which release ran it"', '""'),
         never("ours and rivals"),
+        always("_is_of_its_api(planning, releases[0], hook)"),
+        never("any(map(planning.is_bystander, api_users(planning, hook.kind.group, resource.plural)))"),
     ],
     "volume.py": [
         always("(claim in release.dropped_by_ref or is_stamped)"),

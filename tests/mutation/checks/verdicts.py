@@ -45,7 +45,8 @@ CHECKS = {
         never("release.id in planning.request.failed.values()"),
         ("unread_objects(planning.view, release)[:1]", "()"),
         never("not other.is_history"),
-        never("release.has_marked(obj)"),
+        never("obj.kind in kinds.WORKLOADS"),
+        never("0 < release.lifetime.end < obj.created"),
     ],
     "guards/other_release.py": [skip("raise gap"), (", *candidate.best.dead_services", ",")],
     "guards/owner.py": [

@@ -19,6 +19,7 @@ from tests.harness.objects import (
     pod,
     pod_spec,
     resource,
+    rule,
     secret,
     service,
     stateful_set,
@@ -69,6 +70,45 @@ def test_a_hook_is_the_release_s_by_the_label_of_what_it_owns(world):
     world.release("cart", [job("other", annotations=hook()), seed("carts", "cart")], history=False)
     world.add(pod("migrate-x", owner=world.get("Job/migrate"), labels=instance("shop")), by=KUBERNETES)
     assert world.plan("shop").removed == {"Job/migrate", "Pod/migrate-x"}
+
+
+def leave_a_hook_of_its_own_api(world):
+    """With no label, in no namespace, and with a Deployment in one that others use too."""
+    templates = [config_map("state", annotations=KEEP), custom("Setup", "main", annotations=hook())]
+    world.release("shop", templates, crds=[crd("Setup", GROUP, scope="Cluster")], history=False)
+    world.add(deployment("worker", owner=world.get("Setup/main")), by="shop-operator")
+    world.add(deployment("dashboard"))
+
+
+def test_a_hook_is_the_release_s_if_its_crd_came_with_it_and_it_serves_that_namespace(world):
+    leave_a_hook_of_its_own_api(world)
+    theirs = world.add(custom("Setup", "theirs", annotations=hook()), by="helm")
+    world.add(deployment("worker", "other", owner=theirs), by="shop-operator")
+    assert world.plan("shop").removed == world.plan("shop", include="likely").removed
+    assert world.plan("shop").removed == {"Setup/main", "Deployment/worker"}
+
+
+def test_such_a_hook_is_only_likely_while_a_controller_for_it_stays(world):
+    leave_a_hook_of_its_own_api(world)
+    world.add(*cluster_role("moved", "other/moved", rule(GROUP, "setups")))
+    world.add(deployment("moved", "other", pod=pod_spec(account="moved")))
+    plan = world.plan("shop", include=ALL)
+    assert plan.held["Setup/main"] == {"likely"} and "Deployment/worker" not in plan.removed
+
+
+def test_such_a_hook_stays_while_a_release_without_a_history_runs(world):
+    leave_a_hook_of_its_own_api(world)
+    world.release("cart", [deployment("cart")], status="deployed", ns="other", history=False, at=BEFORE)
+    assert "other-release" in world.plan("shop", include=EVERYTHING).held["Setup/main"]
+
+
+def test_an_unlabelled_role_is_likely_if_its_subjects_were_all_in_the_vacated_namespace(world):
+    ours = cluster_role("migrator", f"{NS}/migrator", annotations=hook())
+    world.release("shop", [seed("seed", "shop"), *ours], history=False)
+    world.add(*cluster_role("theirs", "other/migrator", annotations=hook()), by="helm")
+    assert world.plan("shop").removed == {"ConfigMap/seed"}
+    likely = {"ClusterRole/migrator", "ClusterRoleBinding/migrator"}
+    assert world.plan("shop", include="likely").removed == {"ConfigMap/seed", *likely}
 
 
 def test_a_cluster_scoped_hook_is_only_likely_where_two_departed_releases_share_the_name(world):

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from release_gc.model import kinds
-from release_gc.model.fields import mappings
 from release_gc.model.note import Note
 from release_gc.model.objects import Obj
 from release_gc.plan.evidence.declared import DECLARED
 from release_gc.plan.facts.life import is_closed, survivors
 from release_gc.plan.facts.rbac import bindings_of
-from release_gc.plan.facts.specs import accounts_bound, services_called
+from release_gc.plan.facts.reach import served_namespace
 from release_gc.plan.findings import Finding, Rule
 from release_gc.plan.planning import Planning
 from release_gc.plan.scoped_release import ScopedRelease
@@ -44,15 +43,6 @@ def _doubt(planning: Planning, release: ScopedRelease, obj: Obj) -> str:
 
 
 def _serves_only(planning: Planning, release: ScopedRelease, obj: Obj) -> bool:
-    home = release.id.namespace
-    if obj.kind in kinds.CALLERS:
-        services = services_called(obj.kind, planning.clues.body(obj))
-        return bool(services) and all(each and each.namespace == home for each in services)
-    if obj.kind in kinds.BINDINGS:
-        body = planning.clues.body(obj)
-        at_home = [each for each in accounts_bound(obj.ref, body) if each.namespace == home]
-        return 0 < len(at_home) == len(mappings(body, "subjects"))
     bindings = bindings_of(planning, obj) if obj.kind in kinds.ROLES else []
-    return bool(bindings) and all(
-        release.has_marked(each) and _serves_only(planning, release, each) for each in bindings
-    )
+    is_wiring = obj.kind in (*kinds.CALLERS, *kinds.BINDINGS, *kinds.ROLES) and all(map(release.has_marked, bindings))
+    return is_wiring and served_namespace(planning, obj) == release.id.namespace

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from release_gc.helm.release import Release
 from release_gc.model import hold_rules, kinds
 from release_gc.model.fields import mappings, text
 from release_gc.model.objects import HOOK, Obj, ReleaseId
 from release_gc.plan.facts.life import life_of
+from release_gc.plan.facts.profile import is_certain
+from release_gc.plan.facts.rbac import api_users
+from release_gc.plan.facts.reach import served_namespace
 from release_gc.plan.facts.traces import known_as, traces, undeclared_hooks
-from release_gc.plan.facts.vacancy import vacancies
+from release_gc.plan.facts.vacancy import judged_namespaces, vacancies
 from release_gc.plan.findings import Finding, Hold, Rule
 from release_gc.plan.lifetime import Lifetime, began
 from release_gc.plan.planning import Planning
@@ -31,12 +34,12 @@ def find(planning: Planning) -> Iterator[Finding]:
             continue
         release, doubt = _whose(planning, obj)
         is_swept = planning.request.sweeps(obj.namespace)
-        alone = vacated[obj.namespace].release if obj.namespace in vacated else None
-        if release is None and alone and not alone.dropped and not obj.instance:
-            release, doubt = alone, "" if is_swept else "nothing on it says which release ran it"
+        holds = tuple(_running_nearby(planning, obj, release))
+        doubt = doubt or _may_be_anothers(planning, obj, release)
+        if release is None and not obj.instance:
+            release, is_guessed = _by_place(planning, obj, vacated)
+            doubt = doubt or ("nothing on it says which release ran it" if is_guessed and not is_swept else "")
         if release or is_swept:
-            holds = tuple(_running_nearby(planning, obj, release))
-            doubt = doubt or _may_be_anothers(planning, obj, release)
             # It may be of an earlier installation under the same name.
             yield Finding(obj, release, STRAY_HOOK, detail, doubt, holds, earliest=0 if is_swept else None)
 
@@ -52,6 +55,27 @@ def _whose(planning: Planning, hook: Obj) -> tuple[ScopedRelease | None, str]:
     others = [each for each in known_as(planning).get(name, ()) if each not in [release.id for release in ours]]
     rivals = [each for each in others if each not in planning.view.history.releases]
     return next(iter(ours), None), f"it may as well be of release {rivals[0]}" if ours and rivals else ""
+
+
+def _by_place(planning: Planning, hook: Obj, vacated: Collection[str]) -> tuple[ScopedRelease | None, bool]:
+    """The only release of the namespace that it is in or serves, and whether that is no more than a guess."""
+    place = hook.namespace or served_namespace(planning, hook)
+    releases = judged_namespaces(planning).get(place, [])
+    if len(releases) != 1 or releases[0].dropped:
+        return None, False
+    if _is_of_its_api(planning, releases[0], hook):
+        return releases[0], False
+    runs_things_there = not hook.namespace and hook.uid in planning.view.dependents
+    return releases[0] if place in vacated or runs_things_there else None, True
+
+
+def _is_of_its_api(planning: Planning, release: ScopedRelease, hook: Obj) -> bool:
+    """The CRD of its kind came with the release, and no workload is left that could be its controller."""
+    resource = planning.view.catalog.resources[hook.kind]
+    crds = (each for each in planning.found(release, kinds.CRD) if each.name == resource.full_name)
+    if not any(is_certain(planning, each) for each in crds):
+        return False
+    return not any(map(planning.is_bystander, api_users(planning, hook.kind.group, resource.plural)))
 
 
 def _of_a_pruned_revision(planning: Planning, hook: Obj, pruned: list[Release], detail: str) -> Iterator[Finding]:

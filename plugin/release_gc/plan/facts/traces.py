@@ -60,8 +60,7 @@ def undeclared_hooks(planning: Planning) -> list[Obj]:
     names = {name.name for name in request.names}
 
     def concerns(obj: Obj) -> bool:
-        is_near = not request.namespace or obj.namespace in request.namespaces
-        return is_near or obj.instance in names or bool(obj.instance and not obj.namespace)
+        return not request.namespace or obj.namespace in ("", *request.namespaces) or obj.instance in names
 
     hooks = [obj for obj in view.hooks if concerns(obj) and obj.is_helm_hook]
     revisions = [revision for stored in view.history.releases.values() for revision in stored.revisions]
