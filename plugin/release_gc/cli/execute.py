@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 import shlex
 import signal
@@ -34,7 +33,6 @@ _COMMANDS: dict[str, Callable[[Settings], object]] = {
 
 def execute(settings: Settings) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gc.set_threshold(200_000)  # a cluster's index is millions of objects, and none of them garbage
     console, outcome = Console(settings.debug), Outcome(own_command=_own_command(settings, sys.argv[1:]))
     reporter = Reporter(settings, console, outcome)
     try:

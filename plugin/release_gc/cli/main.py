@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 
@@ -11,6 +13,8 @@ from release_gc.model.errors import UsageError
 
 def main() -> int:
     argv = sys.argv[1:]
+    gc.set_threshold(200_000)  # a cluster's index is millions of objects, and none of them garbage
+    atexit.register(gc.freeze)  # or Python takes them apart one by one
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed, as with >&-
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115

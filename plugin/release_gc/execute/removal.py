@@ -15,6 +15,7 @@ from release_gc.execute.results import Results
 from release_gc.execute.run import Run
 from release_gc.execute.standing import note_standing
 from release_gc.execute.uninstall import Ending, uninstall
+from release_gc.execute.wait import may_be_back
 from release_gc.helm.program import Helm
 from release_gc.kube.errors import ApiError
 from release_gc.model.objects import Ref, ReleaseId
@@ -124,9 +125,18 @@ class Removal:
                 continue
             elif batch:
                 self._follow(self._delete(current, batch), look)
+                if not request.uninstall and self._needs_no_last_look(current):
+                    break
             elif release and not self._uninstall(current, release):
                 return False
         return True
+
+    def _needs_no_last_look(self, plan: Plan) -> bool:
+        """All has gone, and none of it ran or had a controller, so nothing new can have come of its going."""
+        items = self._approval.items.values()
+        is_inert = all(item.wave is Wave.REST and item.obj.namespace and not item.obj.finalizers for item in items)
+        is_done = all(self._results.by_uid.get(item.obj.uid) == "removed" for item in items)
+        return is_inert and is_done and not plan.unknown and not may_be_back(self._run.api, [i.obj for i in items])
 
     def _may_go_on(self) -> bool:
         return self._run.best_effort or len(self._run.outcome.failures) == self._earlier_failures

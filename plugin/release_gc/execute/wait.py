@@ -47,6 +47,16 @@ def remaining(api: Api, objects: list[Obj]) -> list[Obj]:
     return [live for obj in objects if (live := now.get(obj.uid, obj))]
 
 
+def may_be_back(api: Api, objects: list[Obj]) -> bool:
+    """An object has one of these names again, or that cannot be read."""
+    refs = {obj.ref for obj in objects}
+    try:
+        lists = each(lambda place: api.index(*place), {(ref.kind, ref.namespace) for ref in refs})
+    except ApiError:
+        return True
+    return any(obj.ref in refs for found in lists for obj in found)
+
+
 def states(api: Api, objects: list[Obj]) -> dict[str, Obj | None]:
     """By UID, and None for one that has gone. What cannot be read is left out."""
     groups = defaultdict(list)

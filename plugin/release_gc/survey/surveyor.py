@@ -40,9 +40,8 @@ class Surveyor:
         self.view: View
 
     def begin(self, request: Request, with_objects: bool = False) -> View:
-        """A view with discovery and the history. The objects can be listed while the records are decoded."""
+        """A view with discovery and the history. The objects can be listed while the records are read."""
         view = View(self._api.rediscover(), History({}), self._api.client.now())
-        self._record_index = self._records.index(request)
         if with_objects:
             view.want_all_kinds(EVERYWHERE)
         listings, view.wants = view.wants.listings, Wants()
@@ -52,6 +51,7 @@ class Surveyor:
         return view
 
     def _read_history(self, view: View, request: Request) -> None:
+        self._record_index = self._records.index(request)
         memories, unread = self._memories.read(request.covers)
         warnings = tuple(gap for gap in unread if not gap.forbidden)
         history = self._records.read(request, *self._record_index)
@@ -68,7 +68,7 @@ class Surveyor:
         started = time.monotonic()
         for _ in range(_ATTEMPTS):
             plan = self.answer(request, make_plan, self.begin(request, with_objects=True))
-            # The records are listed before the objects, so what a new revision made in between would look left over.
+            # What a revision made after the records were listed would look left over.
             if not self._lost_a_kind() and not self.is_outdated(request, plan):
                 self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
                 return plan

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.harness.objects import (
     KEEP,
     config_map,
@@ -121,7 +123,8 @@ def test_what_a_program_makes_again_as_it_shuts_down_goes_too(stage):
     assert {kind for kind, _, _ in stage.server.objects} == {"Namespace"}
 
 
-def test_what_keeps_coming_back_is_given_up_and_keeps_the_history(stage):
+@pytest.mark.parametrize("flags", [[], ["--include", "history"]])
+def test_what_keeps_coming_back_is_given_up_and_keeps_the_history(stage, flags):
     stage.install("op", [SEED])
     stage.uninstall("op")
     seed = stage.get("ConfigMap/seed")
@@ -132,7 +135,7 @@ def test_what_keeps_coming_back_is_given_up_and_keeps_the_history(stage):
         again["metadata"]["uid"] += f"-{len(stage.server.calls)}"
 
     stage.when("DELETE", "ConfigMap/seed", come_back, after=True, times=-1)
-    ran = stage.run("op", "--yes", "--include", "history", status=1)
+    ran = stage.run("op", "--yes", *flags, status=1)
     assert "keeps making it again" in ran.err and stage.get(RECORD)
 
 
