@@ -57,7 +57,8 @@ def test_a_check_fails_for_a_held_webhook_that_fails_closed_and_calls_in_vain(sc
     strict, lenient, served = (objects.webhook(scene.unique(name), f"{scene.ns}/{target}", f"{scene.ns}/alive")
                                for name, target in (("strict", "gate"), ("lenient", "gate"), ("served", "alive")))
     lenient["webhooks"][0]["failurePolicy"] = "Ignore"
-    scene.create(objects.service("alive"), strict, lenient, served, by="gatekeeper")
+    scene.create(objects.service("alive"))
+    scene.create(strict, lenient, served, by="gatekeeper")
     scene.uninstall("shop", "--keep-history")
 
     found = scene.gc("shop", "--check", "-o", "json", status=3).json

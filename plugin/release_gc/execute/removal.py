@@ -9,6 +9,7 @@ from functools import partial
 
 from release_gc.execute.approval import Approval, needs_consent
 from release_gc.execute.follow import Follower
+from release_gc.execute.looks import Looks
 from release_gc.execute.notes import notes_due, write_note
 from release_gc.execute.remover import Deletion, Remover
 from release_gc.execute.results import Results
@@ -18,7 +19,7 @@ from release_gc.execute.uninstall import Ending, uninstall
 from release_gc.execute.wait import may_be_back
 from release_gc.helm.program import Helm
 from release_gc.kube.errors import ApiError
-from release_gc.model.objects import Ref, ReleaseId
+from release_gc.model.objects import Ref
 from release_gc.model.plan import Item, Plan, ReleaseSummary, Wave
 from release_gc.model.wording import some
 from release_gc.plan.order import cascade_of, is_deleted_directly
@@ -40,6 +41,7 @@ class Removal:
         self._helm, self._request, self._first = helm if request.use_helm else None, request, plan
         self._remover = Remover(run, approval)
         self._results = Results(run, plan, approval.items, request.uninstall)
+        self._look = Looks(surveyor, self._results, plan, approval.items).take
         self._follow = Follower(run, self._remover, self._results, bool(request.finalizers)).follow
         self._to_uninstall = {each.id: each.newest_record for each in plan.releases if each.to_uninstall}
         self._deleted_by_helm: list[Item] = []  # and not yet followed to their end
@@ -90,19 +92,6 @@ class Removal:
             while self._approval.ask_about_news(plan := look({})):
                 continue
             self._follow(self._delete(plan, [item for item in plan.removals if item.obj.uid in dead]), look)
-
-    def _look(self, request: Request, following: dict[str, ReleaseId | None]) -> Plan:
-        fresh = self._surveyor.look(replace(request, failed=self._results.given_up, following=following))
-        fresh = self._with_first_holds(fresh)
-        self._results.saw(fresh)
-        return fresh
-
-    def _with_first_holds(self, fresh: Plan) -> Plan:
-        """A look after the history has gone knows less than the first, so it frees nothing that the first held."""
-        recorded = {each.id for each in fresh.releases if each.revisions}
-        erased = {each.id for each in self._first.releases if each.revisions} - recorded
-        held = {i.obj.uid: i for i in self._first.items if not i.goes and not erased.isdisjoint(i.releases)}
-        return replace(fresh, items=tuple(held.get(i.obj.uid, i) if i.goes else i for i in fresh.items))
 
     def _drive(self, request: Request, plan: Plan | None, shares: bool = False) -> bool:
         """False if a release could not be uninstalled."""

@@ -13,7 +13,7 @@ from release_gc.kube.errors import ApiError, Forbidden
 from release_gc.kube.parallel import each
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import Json, text
-from release_gc.model.objects import Obj, Ref, ReleaseId
+from release_gc.model.objects import Obj, Ref
 from release_gc.model.plan import Plan
 from release_gc.plan.planner import make_plan
 from release_gc.plan.request import Request
@@ -73,10 +73,6 @@ class Surveyor:
                 self._log(f"looked at {plan.looked_at} in {time.monotonic() - started:.3f}s")
                 return plan
         raise Refusal("releases or CRDs keep changing while they are read; run again when Helm has finished")
-
-    def records_changed(self, request: Request, only: ReleaseId) -> bool:
-        changed = self._changed_records(request, {only.namespace})
-        return any(only == (obj.namespace, obj.labels.get("name")) for obj in changed)
 
     def is_outdated(self, request: Request, plan: Plan) -> bool:
         """Helm has worked on a release that the plan is about, or where it takes what belongs to none.

@@ -38,6 +38,7 @@ CHECKS = {
         never("self._write_notes(current, batch)"),
         skip("self._approval.clear(doomed)"),
     ],
+    "execute/looks.py": [never("self._has_erased(request)")],
     "execute/uninstall.py": [
         never("watch.failed or not timed_out"),
         never('text(body, "metadata", "uid") != head.record.uid'),

@@ -139,6 +139,16 @@ def test_what_keeps_coming_back_is_given_up_and_keeps_the_history(stage, flags):
     assert "keeps making it again" in ran.err and stage.get(RECORD)
 
 
+def test_a_look_after_the_history_has_gone_finds_nothing_that_the_history_ruled_out(stage):
+    database = deployment("op", pod=pod_spec(image="database"))
+    database["spec"]["selector"]["matchLabels"] = {"program": "database", "cluster": "op"}
+    stage.install("op", [database, KEPT_HOOK, config_map("state", annotations=KEEP)])
+    stage.add(config_map("op-2-state", labels={"program": "database", "cluster": "op-2"}), by="database")
+    ran = stage.run("op", "--uninstall", "--yes", "--include", "likely")
+    assert RECORD in ran.gone and stage.get("ConfigMap/op-2-state")
+    assert "op-2-state" in stage.run("op", "--dry-run").out  # with no history it does look likely
+
+
 def test_a_user_of_an_api_is_uninstalled_before_its_provider_and_others_as_given(stage):
     stage.install("op", [deployment("op", pod=pod_spec(account="op")), service_account("op"),
                          *role("op", "apps/op", rule(GROUP, "databases"))])  # fmt: skip

@@ -1,5 +1,7 @@
 """After a plain uninstall: traces and vacated namespaces, each beside a look-alike that survives."""
 
+from dataclasses import replace
+
 import pytest
 
 from release_gc.helm.manifests import Document
@@ -70,6 +72,27 @@ def test_a_hook_is_the_release_s_by_the_label_of_what_it_owns(world):
     world.release("cart", [job("other", annotations=hook()), seed("carts", "cart")], history=False)
     world.add(pod("migrate-x", owner=world.get("Job/migrate"), labels=instance("shop")), by=KUBERNETES)
     assert world.plan("shop").removed == {"Job/migrate", "Pod/migrate-x"}
+
+
+def test_a_webhook_is_only_likely_if_its_service_is(world):
+    world.release("shop", [seed("seed", "shop")], history=False)
+    world.add(service("gate"), webhook("gate", f"{NS}/gate"), by="gatekeeper")
+    item = world.plan("shop", include="likely").items[f"{HOOKS}/gate"]
+    assert item.goes and "only likely" in item.doubt
+
+
+@pytest.mark.parametrize(
+    ("crd_version", "applied_again", "goes"), [("9", False, True), ("3", False, False), ("9", True, False)]
+)
+def test_within_one_second_the_order_of_writes_says_whose_a_crd_is(world, crd_version, applied_again, goes):
+    world.release("neighbour", [deployment("neighbour")], status="deployed", at=START - 1)
+    world.release("shop", [seed("seed", "shop")], crds=[crd("Cache", GROUP)], history=False)
+    stored, name = world.releases[NS, "neighbour"], f"CRD/caches.{GROUP}"
+    world.releases[stored.id] = replace(stored, records=(stored.records[0]._replace(version="5"),))
+    world.get(name)["metadata"]["resourceVersion"] = crd_version
+    if applied_again:
+        world.touch(name, "helm", START, "f:spec", operation="Apply")
+    assert (name in world.plan("shop", include="crds").removed) == goes
 
 
 def leave_a_hook_of_its_own_api(world):

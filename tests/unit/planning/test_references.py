@@ -19,7 +19,7 @@ from tests.harness.objects import (
     service,
     service_account,
 )
-from tests.unit.planning.world import EVERYTHING, GROUP, KUBERNETES, NS, custom
+from tests.unit.planning.world import EVERYTHING, GROUP, KUBERNETES, NS, STORAGE_CLASS, custom
 
 PRE = {"annotations": hook()}
 SECRET, SETTINGS, SERVICE = secret("x", **PRE), config_map("x", **PRE), service("x", **PRE)
@@ -165,8 +165,8 @@ def test_an_owner_s_mention_is_no_use_of_what_it_owns(world):
 @pytest.mark.parametrize(
     ("kind", "where", "forbidden", "goes"),
     [
-        (kinds.STORAGE_CLASS, "", False, False),
-        (kinds.STORAGE_CLASS, "", True, True),
+        (STORAGE_CLASS, "", False, False),
+        (STORAGE_CLASS, "", True, True),
         (kinds.DEPLOYMENT, "other", False, False),
         (kinds.DEPLOYMENT, "other", True, True),
         (kinds.DEPLOYMENT, NS, True, False),

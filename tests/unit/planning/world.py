@@ -32,6 +32,7 @@ ALL = "kept,data,crds,namespace,history"
 EVERYTHING = f"{ALL},likely"
 KUBERNETES = "kube-controller-manager"
 _OWN_METADATA = ("labels", "annotations", "finalizers")
+STORAGE_CLASS = Kind("storage.k8s.io", "StorageClass")
 CLUSTER_SCOPED = {
     *kinds.CALLERS,
     kinds.NAMESPACE,
@@ -40,9 +41,9 @@ CLUSTER_SCOPED = {
     kinds.CLUSTER_ROLE,
     kinds.CLUSTER_ROLE_BINDING,
     kinds.CRD,
-    kinds.PRIORITY_CLASS,
-    kinds.STORAGE_CLASS,
-    kinds.CSI_DRIVER,
+    Kind("scheduling.k8s.io", "PriorityClass"),
+    STORAGE_CLASS,
+    Kind("storage.k8s.io", "CSIDriver"),
     kinds.ADMISSION_POLICY_BINDING,
 }
 BUILT_IN = {

@@ -27,9 +27,17 @@ def find(planning: Planning) -> Iterator[Finding]:
     vacated = vacancies(planning) if callers else {}
     for obj in callers:
         services = list(filter(None, services_called(obj.kind, planning.clues.body(obj))))
+        doubt = _doubt_about(planning, services)
         for release in planning.releases.values() if services else ():
-            yield from _of_the_release(planning, release, obj, services)
-        yield from _of_the_namespace(planning, obj, services, vacated)
+            yield from (each.doubted(doubt) for each in _of_the_release(planning, release, obj, services))
+        yield from (each.doubted(doubt) for each in _of_the_namespace(planning, obj, services, vacated))
+
+
+def _doubt_about(planning: Planning, services: list[Ref]) -> str:
+    """A caller is no more surely dead than its Services are leftovers."""
+    live = (planning.view.by_ref[ref] for ref in services if ref in planning.view.by_ref)
+    doubted = (each for each in live if each.uid in planning.candidates and planning.candidates[each.uid].best.doubt)
+    return next((f"{each.ref} exists, and is only likely a leftover" for each in doubted), "")
 
 
 def while_services_stay(planning: Planning, obj: Obj) -> tuple[Hold, ...]:

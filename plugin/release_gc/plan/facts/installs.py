@@ -26,6 +26,7 @@ class Install(NamedTuple):
     is_alive: bool
     prelude: float = 0  # how long before `time` Helm was at work already
     slack: float = 0  # how far off `time` may be
+    version: str = ""  # the resourceVersion of the object that `time` comes from
 
     @property
     def release(self) -> ReleaseId:
@@ -42,11 +43,20 @@ class Origin(NamedTuple):
 def origin_of(planning: Planning, crd: Obj) -> Origin:
     installs, times = _installs(planning)
     nearby = installs[bisect_left(times, crd.created - CLOCK_SKEW) : bisect_left(times, crd.created + 2 * CLOCK_SKEW)]
+    nearby = [each for each in nearby if not _was_just_before(each, crd)]
     later = [each for each in nearby if each.time + min(each.slack, 2) >= crd.created]
     ready = _end_of_run(planning, crd.created, later[0].time) if later else 0
     at_once = [each for each in later if each.time - each.prelude <= ready + _LONGEST_PAUSE]
     possible = (each for each in nearby if -each.slack <= each.time - crd.created <= SLOW_INSTALL + each.slack)
     return Origin(at_once, list(dict.fromkeys((*at_once, *possible))))
+
+
+def _was_just_before(install: Install, crd: Obj) -> bool:
+    """Times count whole seconds. Within one, the order of writes tells, unless the CRD has been written to again."""
+    is_as_made = crd.generation <= 1 and len([each for each in crd.managers if not each.wrote_status_only]) == 1
+    is_as_made = is_as_made and all(each.time <= crd.created + 1 for each in crd.managers)
+    is_comparable = install.time == crd.created and install.version.isdecimal() and crd.version.isdecimal()
+    return is_as_made and is_comparable and int(install.version) < int(crd.version)
 
 
 @once_per_pass
@@ -84,21 +94,22 @@ def _of_releases(planning: Planning) -> Iterator[Install]:
         first = [each for each in stored.records if each.name.endswith(".v1") and not each.was_restored]
         is_alive = not planning.is_ending(release_id)
         if first and not scoped:  # only its current revisions have been read
-            yield Install(first[0].created, *release_id, is_alive, _LONGEST_PAUSE)
+            yield Install(first[0].created, *release_id, is_alive, _LONGEST_PAUSE, version=first[0].version)
         elif revisions := scoped.revisions if scoped else stored.revisions:
             yield _of_revisions(revisions, is_alive)
     for release_id, objects in traces(planning).items():
         is_alive = bool(sign_of_life(planning, release_id))
         if release_id in history.memories:
             yield _of_revisions(list(history.memories[release_id].revisions), is_alive)
-        elif made := [obj.created for obj in objects if obj.kind != kinds.CRD or obj.marks]:
-            yield Install(min(made), *release_id, is_alive)
+        elif made := [obj for obj in objects if obj.kind != kinds.CRD or obj.marks]:
+            oldest = min(made, key=lambda obj: obj.created)
+            yield Install(oldest.created, *release_id, is_alive, version=oldest.version)
 
 
 def _of_revisions(revisions: list[Revision], is_alive: bool) -> Install:
     life, first = Lifetime.of(revisions), revisions[0]
     if life.exact:
-        return Install(life.start, *first.release, is_alive, life.start - life.prelude)
+        return Install(life.start, *first.release, is_alive, life.start - life.prelude, version=first.record.version)
     return Install(first.first_deployed, *first.release, is_alive, slack=CLOCK_SKEW)
 
 
@@ -106,6 +117,7 @@ def _of_namespace(planning: Planning, namespace: Obj, first: Install | None) -> 
     """A trace may be much younger than its release, whereas a stored history says when that began."""
     known = known_in(planning).get(namespace.name, [])
     if first and (first.time - namespace.created <= SLOW_INSTALL or first.release in traces(planning)):
-        return Install(namespace.created, namespace.name, first.name, first.is_alive)
+        return Install(namespace.created, namespace.name, first.name, first.is_alive, version=namespace.version)
     presumed = [each.name for each in planning.releases if each.namespace == namespace.name and each not in known]
-    return Install(namespace.created, namespace.name, presumed[0] if len(presumed) == 1 else "", False)
+    name = presumed[0] if len(presumed) == 1 else ""
+    return Install(namespace.created, namespace.name, name, False, version=namespace.version)
