@@ -118,7 +118,7 @@ def _decode(kind: Kind, body: Json, budget: Budget) -> Json:
     budget.grant_for(len(raw))
     if raw.startswith(b"\x1f\x8b"):
         raw = _inflate(raw, budget)
-    if len(raw) > _MOST_VALUES and sum(map(raw.count, b",[{")) > _MOST_VALUES:
+    if len(raw) // 2 > _MOST_VALUES and sum(map(raw.count, b",[{")) > _MOST_VALUES:  # a value takes two bytes
         raise RecordError("it holds more values than any release")
     try:
         fields = JSON_READER.decode(raw.decode(errors="replace"))

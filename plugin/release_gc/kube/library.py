@@ -11,7 +11,10 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 
@@ -38,6 +41,23 @@ def _put_off(name: str, *callables: str) -> Any:
     return package
 
 
+@contextmanager
+def _standing_in(name: str, function: str) -> Iterator[None]:
+    """Within the block, that function can be imported without its package, which is loaded if it is ever called."""
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        return getattr(importlib.import_module(name), function)(*arguments, **options)
+
+    stand_in = ModuleType(name)
+    setattr(stand_in, function, call)
+    sys.modules.setdefault(name, stand_in)
+    try:
+        yield
+    finally:
+        if sys.modules[name] is stand_in:
+            del sys.modules[name]
+
+
 _put_off("kubernetes")
 _client = _put_off("kubernetes.client", "ApiClient")
 # These serve only to renew an OIDC token, which is left to kubectl.
@@ -48,7 +68,8 @@ from kubernetes.client.configuration import Configuration
 
 _client.Configuration = Configuration
 
-from kubernetes.client.rest import RESTClientObject
+with _standing_in("requests.utils", "should_bypass_proxies"):  # all of `requests`, for what proxies.py does
+    from kubernetes.client.rest import RESTClientObject
 from kubernetes.config import ConfigException, kube_config
 from kubernetes.config.incluster_config import InClusterConfigLoader
 from kubernetes.config.kube_config import ConfigNode, KubeConfigLoader, KubeConfigMerger

@@ -12,6 +12,7 @@ from release_gc.plan import by_helm, remarks, stand_ins
 from release_gc.plan.doubts import raise_doubts
 from release_gc.plan.evidence import gather
 from release_gc.plan.facts.unread import missing_objects, unread_objects
+from release_gc.plan.facts.users import want_possible_users
 from release_gc.plan.findings import Hold
 from release_gc.plan.guards import holds_on
 from release_gc.plan.guards.age import prefer_timely_evidence
@@ -44,6 +45,7 @@ def _find_candidates(
         gather(planning)
     unfounded = {} if view.wants else stand_ins.unfounded(planning, scope)
     if view.wants:
+        want_possible_users(planning)  # in the same round, which saves a whole pass
         return None
     return _find_candidates(view, request, {**refused, **unfounded}) if unfounded else (planning, scope)
 

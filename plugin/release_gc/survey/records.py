@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from release_gc.helm.manifests import ManifestReader
 from release_gc.helm.records import DRIVERS, RECORD_SELECTOR, RecordError, read_revision, record_name
@@ -14,10 +15,10 @@ from release_gc.kube.errors import ApiError, Forbidden
 from release_gc.kube.parallel import each
 from release_gc.model.errors import Refusal
 from release_gc.model.fields import Json, mapping
-from release_gc.model.kinds import Kind
+from release_gc.model.kinds import SECRET, Kind
 from release_gc.model.objects import Obj, ReleaseId
 from release_gc.plan.request import Request
-from release_gc.plan.view import Blind, History
+from release_gc.plan.view import Blind, History, View
 
 _WORTH_A_LIST = 16
 _CURRENT = f"{RECORD_SELECTOR},status!=superseded"
@@ -31,8 +32,24 @@ class Records:
         self._decoded: dict[str, Revision | Damage] = {}  # by UID, for as long as the resourceVersion holds
         self._decoding = threading.Lock()  # one inflated record in memory at a time
 
-    def index(self, request: Request) -> tuple[list[Obj], list[Blind]]:
-        answers = each(lambda kind: self._index(kind, request), DRIVERS)
+    def read_ahead(self, request: Request) -> None:
+        """Decode what a first `read` is likely to need, while the server is still listing. It decides nothing."""
+        names = sorted({name.name for name in request.names})
+        in_scope = f"{RECORD_SELECTOR},name in ({','.join(names)})" if names else RECORD_SELECTOR
+        sweeps = [(namespace, in_scope) for namespace in request.namespaces or [""]]
+        sweeps += [("", _CURRENT)] if names or request.namespaces else []
+        with suppress(ApiError):
+            each(lambda sweep: self._sweep(SECRET, *sweep), [] if self._decoded else sweeps)
+
+    def index(self, request: Request, view: View | None = None) -> tuple[list[Obj], list[Blind]]:
+        """From the view's own lists, where it has them."""
+
+        def of_one_kind(kind: Kind) -> tuple[list[Obj], Blind | None]:
+            if view and view.has_everywhere(kind):
+                return [obj for obj in view.objects(kind) if obj.labels.get("owner") == "helm"], None
+            return self._index(kind, request)
+
+        answers = each(of_one_kind, DRIVERS)
         records = [obj for objects, _ in answers for obj in objects if record_name(obj.ref)]
         return sorted(records, key=lambda obj: obj.ref), [gap for _, gap in answers if gap]
 
@@ -93,8 +110,8 @@ class Records:
     def _decode(self, kind: Kind, body: Json, listed_uid: str = "") -> None:
         """A record that was replaced since it was listed stands in for the listed one."""
         record = Obj.of(kind, mapping(body, "metadata"))
-        if record_name(record.ref) and not self._is_fresh(record):
-            with self._decoding:
+        with self._decoding:
+            if record_name(record.ref) and not self._is_fresh(record):
                 try:
                     self._decoded[record.uid] = read_revision(record, body, self._reader)
                 except RecordError as error:

@@ -40,22 +40,20 @@ class Surveyor:
         self.view: View
 
     def begin(self, request: Request, with_objects: bool = False) -> View:
-        """A view with discovery and the history. The objects can be listed while the records are read."""
+        """A view with discovery and the history, and on request with every object's metadata."""
         view = View(self._api.rediscover(), History({}), self._api.client.now())
         if with_objects:
             view.want_all_kinds(EVERYWHERE)
-        listings, view.wants = view.wants.listings, Wants()
-        steps = (partial(self._read_history, view, request), partial(self._listings.fetch, view, listings))
-        each(lambda step: step(), steps)
-        self.view = view
-        return view
-
-    def _read_history(self, view: View, request: Request) -> None:
-        self._record_index = self._records.index(request)
+            listings, view.wants = view.wants.listings, Wants()
+            steps = (partial(self._records.read_ahead, request), partial(self._listings.fetch, view, listings))
+            each(lambda step: step(), steps)
+        self._record_index = self._records.index(request, view)
         memories, unread = self._memories.read(request.covers)
         warnings = tuple(gap for gap in unread if not gap.forbidden)
         history = self._records.read(request, *self._record_index)
         view.history = replace(history, memories=memories, unread_memories=warnings)
+        self.view = view
+        return view
 
     def answer(self, request: Request, planner: Callable[[View, Request], T | None], view: View | None = None) -> T:
         """Feed a planner until it wants nothing more. It goes on with `view`, or else starts from a new one."""

@@ -25,7 +25,8 @@ def _search(view: View, revisions: Iterable[Revision], wanted: frozenset[Ref]) -
     others = frozenset(ref.name for ref in wanted if ref.kind != NAMESPACE)
     found: dict[Ref, ReleaseId] = {}
     for revision in revisions:
-        if not revision.may_mention(names if revision.may_mention(frozenset([NAMESPACE.name])) else others):
+        has_namespaces = others != names and revision.may_mention(frozenset([NAMESPACE.name]))
+        if not revision.may_mention(names if has_namespaces else others):
             continue
         named: list[Ref] = []
         for document, _, _ in revision.entries:

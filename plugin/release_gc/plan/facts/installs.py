@@ -53,10 +53,11 @@ def origin_of(planning: Planning, crd: Obj) -> Origin:
 
 def _was_just_before(install: Install, crd: Obj) -> bool:
     """Times count whole seconds. Within one, the order of writes tells, unless the CRD has been written to again."""
-    is_as_made = crd.generation <= 1 and len([each for each in crd.managers if not each.wrote_status_only]) == 1
-    is_as_made = is_as_made and all(each.time <= crd.created + 1 for each in crd.managers)
-    is_comparable = install.time == crd.created and install.version.isdecimal() and crd.version.isdecimal()
-    return is_as_made and is_comparable and int(install.version) < int(crd.version)
+    if install.time != crd.created or not (install.version.isdecimal() and crd.version.isdecimal()):
+        return False
+    has_one_author = crd.generation <= 1 and sum(not each.wrote_status_only for each in crd.managers) == 1
+    is_as_made = has_one_author and all(each.time <= crd.created + 1 for each in crd.managers)
+    return is_as_made and int(install.version) < int(crd.version)
 
 
 @once_per_pass

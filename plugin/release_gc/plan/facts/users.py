@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from release_gc.helm.manifests import Document
@@ -58,6 +59,12 @@ def users_of(planning: Planning, obj: Obj) -> list[Obj]:
     for each in planning.lineage(obj) if users else ():
         users.pop(each.uid, None)
     return sorted(users.values(), key=lambda user: user.ref)
+
+
+def want_possible_users(planning: Planning) -> None:
+    for obj in _worth_reading(planning):
+        with suppress(Blind):
+            planning.view.body(obj)
 
 
 def declared_users_of(planning: Planning, obj: Obj) -> list[Declared]:
