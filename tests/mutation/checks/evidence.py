@@ -34,7 +34,7 @@ CHECKS = {
         ("if obj.marks == release.id:", "if True:"),
         ('doubt="nothing on the live object ties it to the release"', 'doubt=""'),
         never("obj.marks is None"),
-        ("return bare and ", "return "),
+        always("is_bare_role(obj)"),
     ],
     "holder.py": [
         never("0 < end < obj.created - _leeway(workload, obj)"),

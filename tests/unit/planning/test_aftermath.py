@@ -95,6 +95,17 @@ def test_within_one_second_the_order_of_writes_says_whose_a_crd_is(world, crd_ve
     assert (name in world.plan("shop", include="crds").removed) == goes
 
 
+def test_the_empty_shell_of_a_role_is_likely_under_the_release_s_name_or_in_a_sweep(world):
+    def role(name, **content):
+        return resource("rbac.authorization.k8s.io/v1", "ClusterRole", name, **content)
+
+    world.release("shop", [seed("seed", "shop")], history=False)
+    world.add(role("shop:reader"), role("cart:reader"), role("shop:old", rules=[rule("", "pods")]), by=KUBERNETES)
+    world.add(role("shop:placeholder"))
+    assert world.plan("shop").held == {"ClusterRole/shop:reader": {"likely"}}
+    assert world.plan(ns="").held.keys() == {"ClusterRole/shop:reader", "ClusterRole/cart:reader"}
+
+
 def leave_a_hook_of_its_own_api(world):
     """With no label, in no namespace, and with a Deployment in one that others use too."""
     templates = [config_map("state", annotations=KEEP), custom("Setup", "main", annotations=hook())]

@@ -10,6 +10,7 @@ from release_gc.plan.evidence import (
     claim,
     crds,
     declared,
+    empty_role,
     history,
     holder,
     hook,
@@ -49,6 +50,7 @@ RULES = (
     labelled.find,
     lapsed.find,
     orphaned.find,
+    empty_role.find,
 )
 # An upgrade removes what Helm drops, and nothing besides.
 UPGRADE_RULES = (declared.find_drops, owned.find)

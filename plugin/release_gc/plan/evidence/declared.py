@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from release_gc.helm.release import Role
 from release_gc.model import hold_rules
-from release_gc.model.kinds import CLUSTER_ROLE, CRD
+from release_gc.model.kinds import CRD
 from release_gc.model.objects import Obj
-from release_gc.plan.facts.writers import created_by_helm, is_kubernetes
+from release_gc.plan.facts.system import is_bare_role
+from release_gc.plan.facts.writers import created_by_helm
 from release_gc.plan.findings import Finding, Hold, Rule
 from release_gc.plan.planning import Planning
 from release_gc.plan.scoped_release import Declaration, ScopedRelease
@@ -40,7 +41,7 @@ def _judge(release: ScopedRelease, declaration: Declaration, obj: Obj) -> Findin
     finding = Finding(obj, release, DECLARED, detail, revision=declaration.revision, dropped=declaration.dropped)
     if obj.marks == release.id:
         return finding
-    if _is_empty_shell(declaration, obj):
+    if is_bare_role(obj) and "aggregationRule" in declaration.document.body:
         return replace(
             finding,
             detail=f"empty shell of an aggregated role of {declaration.origin}, which Kubernetes made again",
@@ -61,8 +62,3 @@ def _unless_marked(release: ScopedRelease, obj: Obj) -> tuple[Hold, ...]:
     return (
         () if obj.marks == release.id else (Hold(hold_rules.OTHER_RELEASE, f"it is marked as release {obj.marks}'s"),)
     )
-
-
-def _is_empty_shell(declaration: Declaration, obj: Obj) -> bool:
-    bare = obj.kind == CLUSTER_ROLE and not obj.labels and not obj.annotations and all(map(is_kubernetes, obj.managers))
-    return bare and "aggregationRule" in declaration.document.body

@@ -31,6 +31,12 @@ def is_bookkeeping(obj: Obj) -> bool:
     return (obj.kind in kinds.DERIVED or _TOKEN_OF in obj.annotations) and all(map(is_kubernetes, obj.managers))
 
 
+def is_bare_role(obj: Obj) -> bool:
+    """Kubernetes may make an aggregated ClusterRole again right after its deletion, with nothing on it."""
+    is_bare = obj.kind == kinds.CLUSTER_ROLE and not obj.labels and not obj.annotations and not obj.owners
+    return is_bare and all(map(is_kubernetes, obj.managers))
+
+
 def is_platforms(planning: Planning, obj: Obj) -> bool:
     """No person or deployer wrote it, and every namespace has one; or it belongs to such an object."""
     if not obj.namespace or obj.kind in (*kinds.WORKLOADS, *kinds.STORED_DATA):
