@@ -41,3 +41,13 @@ def private_scene(toolchain, tmp_path):
     """A scene on a control plane of its own, for a test that breaks it or changes what Kubernetes itself made."""
     with ControlPlane(toolchain.kubernetes, one_core=True) as plane:
         yield Scene(plane, toolchain, tmp_path)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """The table of docs/programs.md. Under xdist only this conftest is sure to be loaded."""
+    rows = sorted(value for outcome in ("passed", "failed") for report in terminalreporter.getreports(outcome)
+                  for name, value in report.user_properties if name == "leftovers")
+    if rows:
+        terminalreporter.section("what Helm alone leaves")
+        for row in [("program", "way", "left", "certain", "likely"), *rows]:
+            terminalreporter.line("{:24}{:14}{:>5}{:>9}{:>8}".format(*row))
