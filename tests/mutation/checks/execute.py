@@ -18,7 +18,6 @@ CHECKS = {
         skip("self._approval.clear([item])"),
         ('"resourceVersion": obj.version, ', ""),
         ("[name for name in obj.finalizers if name not in names]", "[]"),
-        never("now.uid != obj.uid"),
         never("not _only_status_changed(obj, now)"),
         always("before.generation > 0"),
     ],

@@ -62,7 +62,7 @@ class Helm:
         info = {"first_deployed": base["info"]["first_deployed"] if base else now, "last_deployed": now}
         number = history[-1]["version"] + 1 if history else 1
         record = {"name": name, "namespace": ns, "version": number, "info": info, **_rendered(chart)}
-        self._record(record, f"pending-{verb}")
+        self.record(record, f"pending-{verb}")
         try:
             for hook in (body for body in chart if f"pre-{verb}" in annotations(body).get(HOOK, "")):
                 self._delete(key_of(hook, ns))
@@ -78,26 +78,26 @@ class Helm:
             if self.failure:
                 raise ApiError(self.failure)
         except (ApiError, KeyboardInterrupt):
-            self._record(record, "failed")
+            self.record(record, "failed")
             raise
         for each in deployed:
-            self._record(each, "superseded")
-        self._record(record, "deployed")
+            self.record(each, "superseded")
+        self.record(record, "deployed")
 
     def uninstall(self, name, ns, keep_history=True):
         record = self.history(name, ns)[-1]
         record["info"]["deleted"] = format_time(self.server.clock)
-        self._record(record, "uninstalling")
+        self.record(record, "uninstalling")
         try:
             for body in (body for body in _objects(record) if POLICY not in annotations(body)):
                 self._delete(key_of(body, ns))
         except ApiError as error:
             raise ApiError(f"failed to delete release: {error}") from None
-        self._record(record, "uninstalled")
+        self.record(record, "uninstalled")
         for each in () if keep_history else self.history(name, ns):
             self._delete(("Secret", ns, record_name(name, each["version"])))
 
-    def _record(self, record, status):
+    def record(self, record, status):
         record["info"]["status"] = status
         name, number = record["name"], record["version"]
         labels = {"owner": "helm", "name": name, "status": status, "version": str(number)}

@@ -1,5 +1,7 @@
 """Cases in which one check alone stands between an object and its deletion. `make mutate` asks for each."""
 
+from dataclasses import replace
+
 import pytest
 
 from release_gc.helm.manifests import Document
@@ -15,10 +17,12 @@ from tests.harness.objects import (
     config_map,
     crd,
     deployment,
+    helm_marks,
     hook,
     namespace,
     pod,
     pod_spec,
+    reference_to,
     role,
     rule,
     secret,
@@ -26,7 +30,7 @@ from tests.harness.objects import (
     service_account,
     webhook,
 )
-from tests.unit.planning.world import END, EVERYTHING, GROUP, NOW, NS, START, custom, instance, lease
+from tests.unit.planning.world import AFTER, DURING, END, EVERYTHING, GROUP, NOW, NS, START, custom, instance, lease
 
 PRE = {"annotations": hook()}
 SEED = config_map("seed", **PRE)
@@ -248,3 +252,73 @@ def test_an_object_of_a_kind_that_could_not_be_listed_is_not_absent(world):
     view.add([(Listing(kinds.CLAIM, NS), Blind("claims", "timed out"))])
     with pytest.raises(Blind):
         view.find(Ref(kinds.CLAIM, NS, "data"))
+
+
+def test_the_history_stays_while_it_alone_shows_that_a_marked_object_came_later(world):
+    world.release("shop", [config_map("state", annotations=KEEP)])
+    world.drop("ConfigMap/state")
+    world.add(config_map("state", **helm_marks("shop", NS)), by="helm", at=AFTER)
+    assert holds(world, RECORD) == {"age"}
+
+
+def test_a_sweep_leaves_a_vacated_namespace_that_a_person_made(world):
+    world.release("shop", [SEED], history=False)
+    assert world.plan(include=EVERYTHING).items.keys() == {"ConfigMap/seed"}
+
+
+def test_a_note_on_a_lock_does_not_outlast_a_new_holder(world):
+    world.add(lease("taken", holder="new", renewed=NOW), lease("idle", holder="old"), deployment("neighbour"))
+    for label in ("Lease/taken", "Lease/idle"):
+        put_note(world, label, "shop", rule="holder", holder="old")
+    assert world.plan("shop", include="likely").removed == {"Lease/idle"}
+
+
+def test_what_has_a_second_owner_that_stays_is_no_leftover(world):
+    world.release("shop", [SEED])
+    shared = world.add(config_map("shared", owner=world.get("ConfigMap/seed")))
+    shared["metadata"]["ownerReferences"].append(reference_to(world.add(config_map("theirs"))))
+    assert "ConfigMap/shared" not in world.plan("shop").items
+
+
+def test_what_a_stranger_wrote_to_as_well_is_only_likely(world):
+    world.release("shop", [steward("steward", "--ca=ca", "--key=key")])
+    world.add(secret("ca"), secret("key"), by="steward")
+    world.touch("Secret/ca", "rotator", DURING + 1)
+    assert world.plan("shop").removed == {"Secret/key"}
+
+
+def test_what_a_dropped_program_wrote_is_only_likely_while_the_release_is_installed(world):
+    world.release("shop", [steward("steward", "--ca=ca")], [], status="deployed")
+    world.add(secret("ca"), by="steward")
+    assert world.plan("shop").held == {"Secret/ca": {"likely"}}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "guard"),
+    [("a: [seed", "other-release"), ("apiVersion: v1\nkind: Pod\nmetadata:\n  name: p\nspec:\n  a: [seed\n", "in-use")],
+)
+def test_a_neighbour_s_manifest_that_cannot_be_parsed_may_need_what_it_spells(world, manifest, guard):
+    world.release("shop", [SEED])
+    world.release("blog", [], status="deployed")
+    blog = world.releases[NS, "blog"]
+    world.releases[blog.id] = replace(blog, chains=((replace(blog.chains[0][0], manifest=manifest),),))
+    assert holds(world, "ConfigMap/seed") == {guard}
+
+
+def test_a_release_whose_workloads_cannot_be_listed_may_be_alive(world):
+    world.release("shop", [config_map("state", annotations=KEEP)], history=False)
+    world.hidden[kinds.DEPLOYMENT, NS] = True
+    assert "may be alive" in world.plan("shop").items["ConfigMap/state"].doubt
+
+
+def test_a_likely_workload_breeds_no_evidence(world):
+    world.release("shop", [steward(), *role("steward", f"{NS}/steward", rule("apps", "deployments"))])
+    world.add(deployment("spawned", labels=instance("shop")), by="OpenAPI-Generator")
+    world.add(lease("lock", "other", holder="spawned-6c7598cd96-zqwp2"))
+    assert world.plan("shop", include="likely").removed == {"Deployment/spawned"}
+
+
+def test_the_namespace_of_a_release_that_may_be_alive_is_not_vacated(world):
+    world.release("shop", [config_map("settings")], status="deployed", history=False)
+    world.add(secret("state"), by="steward")
+    assert "Secret/state" not in world.plan("shop", include="likely").items
