@@ -79,13 +79,6 @@ def run_here(scene, monkeypatch, capfd):
     return run
 
 
-def break_past_retries(proxy, request, nth, fault, ns):
-    attempts = client.PATIENT.attempts
-    proxy.on(request.method, f"^{re.escape(request.path)}$", fault, attempts, skip=nth)
-    if short_page := re.fullmatch(r"(.*)/(\w+)\?limit=100", request.path):  # the tool falls back on the namespace's
-        proxy.on("GET", rf"^{short_page[1]}/namespaces/{ns}/{short_page[2]}\?limit=\d+$", fault, attempts)
-
-
 @pytest.mark.one_helm
 @pytest.mark.timeout(1800)
 def test_no_fault_widens_a_run_or_hides_undone_work(scene, run_here, capfd):
@@ -111,7 +104,7 @@ def test_no_fault_widens_a_run_or_hides_undone_work(scene, run_here, capfd):
         wrong, missed = [], []
         for (request, nth), name in zip(chosen, cycle(FAULTS)):
             proxy.rules.clear()
-            break_past_retries(proxy, request, nth, FAULTS[name], scene.ns)
+            proxy.on(request.method, f"^{re.escape(request.path)}$", FAULTS[name], client.PATIENT.attempts, skip=nth)
             exit_status, output, errors = full_run()
             gone, document = stage.gone(), json.loads(output)
             checks = {

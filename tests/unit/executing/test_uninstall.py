@@ -133,7 +133,7 @@ def test_a_release_that_is_rolled_back_meanwhile_keeps_the_rest(stage, moment):
 
     def roll_back():
         record = stage.helm.history("op", "apps")[0]
-        stage.helm._record({**record, "version": 2, "info": {**record["info"], "deleted": ""}}, "deployed")
+        stage.helm.record({**record, "version": 2, "info": {**record["info"], "deleted": ""}}, "deployed")
 
     stage.when("DELETE", "Deployment/worker", roll_back)
     answer = roll_back if moment == "the question" else "y"

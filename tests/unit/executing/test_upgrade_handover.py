@@ -177,7 +177,7 @@ def test_a_pending_revision_is_left_alone_unless_our_own_helm_died_in_it(stage, 
         lock.unlink()
     if whose == "begun later":
         stage.server.sleep(30)
-        stage.helm._record({**stage.helm.history("web", "apps")[0], "version": 2}, "pending-upgrade")
+        stage.helm.record({**stage.helm.history("web", "apps")[0], "version": 2}, "pending-upgrade")
     ran = upgrade(stage, [SETTINGS], status=1)
     assert not ran.writes and "helm rollback web 1 -n apps" in ran.err
     if held:
@@ -188,7 +188,7 @@ def test_a_pending_revision_is_left_alone_unless_our_own_helm_died_in_it(stage, 
 def test_a_revision_that_another_helm_began_as_ours_started_is_left_alone(stage):
     stage.install("web", PLAIN)
     theirs = {**stage.helm.history("web", "apps")[0], "version": 2}
-    stage.when("PATCH", HPA, lambda: stage.helm._record(theirs, "pending-upgrade"))
+    stage.when("PATCH", HPA, lambda: stage.helm.record(theirs, "pending-upgrade"))
     assert "another operation" in upgrade(stage, SCALED, status=1).err
     assert not upgrade(stage, SCALED, status=1).writes
 
