@@ -43,6 +43,7 @@ CHECKS = {
     "execute/upgrade/witness.py": [
         always("began - _SLACK <= newest.record.created <= last_seen + _SLACK"),
         skip("fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)"),
+        ("deployed[-1].record.uid", "api.client.connection.server"),
     ],
     "execute/upgrade/helm_call.py": [never("any(sign in result.errors for sign in _ANOTHER_HELM)")],
     "plan/upgrade/planner.py": [

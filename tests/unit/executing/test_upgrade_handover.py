@@ -185,6 +185,26 @@ def test_a_pending_revision_is_left_alone_unless_our_own_helm_died_in_it(stage, 
         assert upgrade(stage, [SETTINGS]).gone == {HPA}
 
 
+def test_a_killed_upgrade_is_finished_through_another_address(stage):
+    stage.install("web", PLAIN)
+    stage.when("POST", SECOND, stage.kill, after=True)
+    upgrade(stage, [SETTINGS], status=-9)
+    stage.server.connection.server = "https://tunnel.test"
+    assert upgrade(stage, [SETTINGS]).gone == {HPA}
+
+
+def test_a_pending_revision_of_another_cluster_at_the_same_address_is_left_alone(stage):
+    stage.install("web", PLAIN)
+    stage.when("POST", SECOND, stage.kill, after=True)
+    upgrade(stage, [SETTINGS], status=-9)
+    address, moment = stage.server.connection.server, stage.meta(SECOND)["creationTimestamp"]
+    stage.new_cluster("https://other.test")
+    stage.install("web", PLAIN)
+    stage.helm.record({**stage.helm.history("web", "apps")[0], "version": 2}, "pending-upgrade")
+    stage.server.connection.server, stage.meta(SECOND)["creationTimestamp"] = address, moment
+    assert not upgrade(stage, [SETTINGS], status=1).writes
+
+
 def test_a_revision_that_another_helm_began_as_ours_started_is_left_alone(stage):
     stage.install("web", PLAIN)
     theirs = {**stage.helm.history("web", "apps")[0], "version": 2}

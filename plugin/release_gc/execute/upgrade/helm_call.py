@@ -56,7 +56,7 @@ class HelmCall:
 
     def _run(self, words: list[str], meanwhile: Callable[[], None]) -> HelmResult:
         stored, release = self.upgrade.stored, self.upgrade.release
-        with Witness(self.run.api, release) as witness:
+        with Witness(self.run.api, release, stored) as witness:
 
             def tick() -> None:
                 witness.sign()

@@ -29,8 +29,8 @@ _SLACK = 3  # seconds: timestamps are whole ones, and Helm may have written sinc
 class Witness:
     """Where the file cannot be had the upgrade goes on, and a kill needs `helm rollback` as it would without us."""
 
-    def __init__(self, api: Api, release: ReleaseId) -> None:
-        self._api, self._path = api, _path(api, release)
+    def __init__(self, api: Api, release: ReleaseId, stored: Release | None) -> None:
+        self._api, self._path = api, _path(api, release, stored)
         self._began = api.client.now()
         self._release = release
         self.lock: tuple[int, ...] = ()
@@ -67,7 +67,7 @@ def killed_revision(api: Api, release: Release | None) -> Revision | None:
     if newest is None:
         return None
     try:
-        with open(_locked(_path(api, newest.release)), encoding="ascii") as file:
+        with open(_locked(_path(api, newest.release, release)), encoding="ascii") as file:
             began, last_seen = map(float, file.read(100).split())
     except (OSError, ValueError):
         return None
@@ -87,8 +87,11 @@ def mark_failed(run: Run, revision: Revision) -> None:
     run.narrator.say(f"Marked revision {revision.number} of {revision.release} as failed.")
 
 
-def _path(api: Api, release: ReleaseId) -> Path:
-    key = hashlib.sha256(f"{api.client.connection.server} {release}".encode(errors="replace")).hexdigest()
+def _path(api: Api, release: ReleaseId, stored: Release | None) -> Path:
+    """A tunnel changes the server's address, so the last revision that was deployed names the cluster, if any was."""
+    deployed = [each for each in stored.revisions if each.status in ("deployed", "superseded")] if stored else []
+    cluster = deployed[-1].record.uid if deployed else api.client.connection.server
+    key = hashlib.sha256(f"{cluster} {release}".encode(errors="replace")).hexdigest()
     return backup_folder() / f"upgrade-{key[:16]}.lock"
 
 
