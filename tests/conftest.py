@@ -44,7 +44,7 @@ def private_scene(toolchain, tmp_path):
 
 
 def pytest_terminal_summary(terminalreporter):
-    """The table of docs/programs.md. Under xdist only this conftest is sure to be loaded."""
+    """The table of real programs in docs/measurements.md. Under xdist only this conftest is sure to be loaded."""
     rows = sorted(value for outcome in ("passed", "failed") for report in terminalreporter.getreports(outcome)
                   for name, value in report.user_properties if name == "leftovers")
     if rows:
