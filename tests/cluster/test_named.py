@@ -1,10 +1,12 @@
 """Leftovers that the history names, as real Helm leaves them."""
 
 import json
+import socket
 import time
 
 import pytest
 
+from release_gc.model.times import parse_time
 from tests.harness.objects import (
     KEEP,
     autoscaler,
@@ -18,8 +20,10 @@ from tests.harness.objects import (
     rule,
     secret,
     service_account,
+    webhook,
 )
 from tests.harness.releases import encode_record, history, record_name
+from tests.harness.waiting import until
 
 PRE = {"annotations": hook("pre-install,pre-upgrade")}
 SEED = config_map("seed", **PRE)
@@ -96,6 +100,30 @@ def test_what_existed_before_or_was_made_again_stays(scene):
     scene.create(config_map("settings"))
     scene.create(secret("again", **PRE), by="helm")
     scene.gc("shop", "--yes", "--include", "kept,data,crds,likely", removes=["ConfigMap/seed"])
+
+
+def test_a_slow_admission_webhook_does_not_blur_an_object_s_age(scene):
+    slow = {**PRE, "labels": {"slow": scene.ns}}
+
+    def is_slow():
+        probe = scene.create(config_map("probe", **slow))["metadata"]
+        scene.delete("ConfigMap", "probe")
+        return parse_time(probe["creationTimestamp"]) - parse_time(probe["managedFields"][0]["time"]) > 1
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        delay = webhook(scene.unique("delay"), "unused/unused", mutating=True, resources=["configmaps"])
+        delay["webhooks"][0].update(clientConfig={"url": f"https://127.0.0.1:{silent.getsockname()[1]}"},
+                                    objectSelector={"matchLabels": slow["labels"]}, failurePolicy="Ignore",
+                                    timeoutSeconds=3)
+        scene.create(delay)
+        until(is_slow, "the webhook")
+        uninstalled(scene, [config_map("seed", **slow), config_map("again", **PRE)])
+        scene.delete("ConfigMap", "again")
+        time.sleep(1.1)  # timestamps count whole seconds
+        scene.create(config_map("again", **slow), by="helm")
+        scene.delete(delay["kind"], scene.unique("delay"))
+    scene.gc("shop", "--yes", removes=["ConfigMap/seed"])
+    scene.gc("shop", "--yes", "--include", "likely")
 
 
 def test_an_object_that_another_release_took_over_stays(scene):

@@ -19,7 +19,7 @@ from release_gc.helm.records import DRIVERS
 from release_gc.helm.release import Hook, Memory, Revision, Role
 from release_gc.model.fields import Json, dig, mapping, mappings, number, text, texts
 from release_gc.model.kinds import CONFIG_MAP, Kind
-from release_gc.model.objects import MANAGED_BY, Manager, Obj, Ref, ReleaseId
+from release_gc.model.objects import MANAGED_BY, RESTORED, Manager, Obj, Ref, ReleaseId
 from release_gc.model.times import format_time, parse_time
 from release_gc.text.documents import JSON_READER
 from release_gc.text.limits import Allowance, TextError
@@ -32,7 +32,6 @@ MOST_STORED = 1_000_000  # a ConfigMap takes 1 MiB
 MOST_INFLATED = 16 << 20
 MOST_VALUES = 1_000_000
 _MOST_STEPS = 8 * MOST_VALUES
-_RESTORED = "velero.io/restore-name"
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _NAME = re.compile(rf"({_DNS_LABEL})\.({_DNS_LABEL}(?:\.{_DNS_LABEL})*)")
 
@@ -177,7 +176,7 @@ def _record(name: str, fields: Json) -> Obj:
         raise BadMemory("a revision does not say where Helm stored it")
     meta = {"name": name, "namespace": text(fields, "namespace"), "uid": text(fields, "uid")}
     return Obj.of(kind, {**meta, "creationTimestamp": text(fields, "created")})._replace(
-        labels={_RESTORED: ""} if fields.get("restored") else {},
+        labels={RESTORED: ""} if fields.get("restored") else {},
         managers=tuple(
             Manager(text(each, "name"), parse_time(text(each, "time")), each.get("content") is True, False, False)
             for each in mappings(fields, "managers")

@@ -14,8 +14,10 @@ RELEASE_NAME = "meta.helm.sh/release-name"
 RELEASE_NAMESPACE = "meta.helm.sh/release-namespace"
 HOOK = "helm.sh/hook"
 RESOURCE_POLICY = "helm.sh/resource-policy"
+RESTORED = "velero.io/restore-name"
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_LONGEST_REQUEST = 34  # seconds, after which the API server gives up on a write
 _NOT_CONTENT = frozenset(("f:metadata", "f:status"))
 # What is injected into an object, or scaled or bound on it, by programs that do not own it.
 _INJECTED = frozenset((".", "f:caBundle", "f:replicas", "f:imagePullSecrets", "f:secrets", "f:volumeName"))
@@ -137,9 +139,13 @@ class Obj(NamedTuple):
     @property
     def was_restored(self) -> bool:
         """A restore resets the creation time, and leaves Velero's label or writes that predate the object."""
-        return "velero.io/restore-name" in self.labels or any(
-            0 < manager.time < self.created - 1 for manager in self.managers
-        )
+        return RESTORED in self.labels or any(0 < manager.time < self.created - 1 for manager in self.managers)
+
+    def may_be_slowly_admitted(self, start: float, end: float) -> bool:
+        """The first write is dated before admission and the creation after it. Neither moment may lie between."""
+        written = min((manager.time for manager in self.managers if manager.time), default=self.created)
+        lies_between = written < start <= self.created or written <= end < self.created
+        return self.created - written <= _LONGEST_REQUEST and not lies_between and RESTORED not in self.labels
 
 
 def _owner(reference: Json) -> Owner:

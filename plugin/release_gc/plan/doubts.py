@@ -37,7 +37,7 @@ def _history_is_stored_elsewhere(planning: Planning, finding: Finding) -> str:
 
 def _timestamps_were_reset(planning: Planning, finding: Finding) -> str:
     obj, release = finding.obj, finding.release
-    if not obj.was_restored or finding.rule.by_uid or (release and obj.ref in release.doomed):
+    if not finding.age_was_reset or finding.rule.by_uid or (release and obj.ref in release.doomed):
         return ""
     vouched_for = release and obj.marks == release.id and not 0 < finding.dropped < obj.created
     return "" if vouched_for else "it was restored from a backup, so its age says nothing"

@@ -64,6 +64,11 @@ class Finding:
     dead_services: tuple[Ref, ...] = ()  # those that it calls in vain
     writers: tuple[Ref, ...] = ()  # the workloads whose state it is
 
+    @property
+    def age_was_reset(self) -> bool:
+        start = self.release.lifetime.start if self.release else 0
+        return self.obj.was_restored and not self.obj.may_be_slowly_admitted(start, self.dropped)
+
     def doubted(self, doubt: str) -> Finding:
         return replace(self, doubt=doubt) if doubt and not self.doubt else self
 

@@ -7,6 +7,7 @@ import pytest
 from release_gc.helm.manifests import Document
 from release_gc.model.note import NOTE, Note
 from release_gc.model.objects import ReleaseId
+from release_gc.model.times import format_time
 from release_gc.plan.request import Supplied
 from release_gc.plan.view import Blind
 from tests.harness.objects import (
@@ -202,6 +203,25 @@ def test_a_dependent_is_likely_if_a_person_has_edited_it_and_not_if_its_controll
 def test_a_restored_object_is_likely(world):
     world.release("shop", [config_map("seed", annotations=hook(), labels={"velero.io/restore-name": "monday"})])
     assert world.plan("shop").held == {"ConfigMap/seed": {"likely"}}
+
+
+@pytest.mark.parametrize(
+    ("written", "created", "held_by"),
+    [
+        pytest.param(DURING, DURING + 30, None, id="slowly admitted"),
+        pytest.param(BEFORE, BEFORE + 30, {"age"}, id="slowly admitted before the release"),
+        pytest.param(AFTER, AFTER + 30, {"age"}, id="slowly admitted afterwards"),
+        pytest.param(DURING, DURING + 600, {"likely"}, id="restored"),
+        pytest.param(START - 5, START + 5, {"likely"}, id="restored or admitted across the install"),
+        pytest.param(END - 5, END + 5, {"likely"}, id="restored or admitted across the uninstall"),
+    ],
+)
+def test_a_slow_admission_is_not_taken_for_a_restore(world, written, created, held_by):
+    world.release("shop", [SEED])
+    world.drop("ConfigMap/seed")
+    world.add(SEED, by="helm", at=written)["metadata"]["creationTimestamp"] = format_time(created)
+    result = world.plan("shop")
+    assert (result.held.get("ConfigMap/seed"), "ConfigMap/seed" in result.removed) == (held_by, not held_by)
 
 
 def test_a_mistyped_name_gets_the_nearest_and_the_other_namespaces(world):

@@ -26,7 +26,7 @@ def prefer_timely_evidence(planning: Planning) -> None:
 def out_of_time(finding: Finding) -> str:
     obj, release = finding.obj, finding.release
     note = Note.on(obj)
-    if obj.was_restored or (release and note and note.release == release.id):
+    if finding.age_was_reset or (release and note and note.release == release.id):
         return ""
     start = release.lifetime.start if release else 0
     earliest = start if finding.earliest is None else finding.earliest
